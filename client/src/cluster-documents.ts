@@ -7,7 +7,7 @@ const COMPARISON = Uri.from({ scheme: CLUSTER_SCHEME, path: '/Comparison with Cl
 const GONE = '# JobNet is not connected to a cluster that has this object.\n';
 
 /** The URI for a path as the analysis knows it, which may be that of a live object or an untitled document. */
-export function uriOfPath(path: string): Uri {
+export function toUri(path: string): Uri {
   if (isUntitledPath(path)) return Uri.from({ scheme: 'untitled', path: path.slice(UNTITLED_PREFIX.length) });
   return isLivePath(path)
     ? Uri.from({ scheme: CLUSTER_SCHEME, path: `/${path.slice(LIVE_PREFIX.length)}` })

@@ -1,31 +1,31 @@
 import type { ExtensionContext } from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
-import type { Feature } from './feature';
-import { cluster } from './features/cluster';
-import { coverageStatus } from './features/coverage-status';
-import { environmentStatus } from './features/environment-status';
+import type { ClientFeature } from './feature';
+import { registerCluster } from './features/cluster';
+import { registerCoverageStatus } from './features/coverage-status';
+import { registerEnvironmentStatus } from './features/environment-status';
 import { fetchRemotes } from './features/fetch';
 import { generatePolicy } from './features/generate-policy';
 import { openExample } from './features/open-example';
 import { previewAndExplain } from './features/preview';
 import { reportCursor } from './features/report-cursor';
 import { restartOnTrust } from './features/restart-on-trust';
-import { rulePages } from './features/rule-pages';
+import { registerRulePages } from './features/rule-pages';
 import { showPlaces } from './features/show-places';
 import { startOnManifest } from './features/start-on-manifest';
 import { createClient } from './language-client';
 
-const FEATURES: readonly Feature[] = [
-  cluster,
-  coverageStatus,
-  environmentStatus,
+const FEATURES: readonly ClientFeature[] = [
+  registerCluster,
+  registerCoverageStatus,
+  registerEnvironmentStatus,
   fetchRemotes,
   generatePolicy,
   openExample,
   previewAndExplain,
   reportCursor,
   restartOnTrust,
-  rulePages,
+  registerRulePages,
   showPlaces,
   startOnManifest,
 ];

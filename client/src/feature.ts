@@ -8,4 +8,4 @@ export interface FeatureContext {
 }
 
 /** Registers one piece of the user interface, and returns what to dispose of when the extension stops. */
-export type Feature = (context: FeatureContext) => Disposable | Disposable[];
+export type ClientFeature = (context: FeatureContext) => Disposable | Disposable[];

@@ -3,7 +3,7 @@ import { LSPErrorCodes, ResponseError } from 'vscode-languageclient/node';
 import { REFUSAL_CODE } from '../../server/src/lsp/protocol';
 import { describeError } from '../../server/src/util/words';
 
-export function inform(message: string): void {
+export function showInformation(message: string): void {
   void window.showInformationMessage(withoutLinks(message));
 }
 
@@ -13,10 +13,10 @@ export function registerCommand(
   failure: string,
   run: (...args: unknown[]) => Promise<void> | void,
 ): Disposable {
-  return commands.registerCommand(id, (...args: unknown[]) => reportingFailure(failure, () => run(...args)));
+  return commands.registerCommand(id, (...args: unknown[]) => runReportingFailure(failure, () => run(...args)));
 }
 
-export async function reportingFailure(failure: string, work: () => Promise<void> | void): Promise<void> {
+export async function runReportingFailure(failure: string, work: () => Promise<void> | void): Promise<void> {
   try {
     await work();
   } catch (error) {
@@ -30,7 +30,7 @@ export async function reportingFailure(failure: string, work: () => Promise<void
 }
 
 /** Gives undefined for a request that the user cancelled. */
-export async function unlessCancelled<T>(request: Thenable<T>): Promise<T | undefined> {
+export async function catchCancellation<T>(request: Thenable<T>): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {

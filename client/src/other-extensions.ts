@@ -40,8 +40,8 @@ function dropRepeatedCompletions(): Middleware {
         OWN_QUESTION,
       );
       // The editor falls back on the words of the document, which it does not show beside real items.
-      const taken = new Set(others.items.filter(({ kind }) => kind !== CompletionItemKind.Text).map(labelOf));
-      const left = own.items.filter((item) => !taken.has(labelOf(item)));
+      const taken = new Set(others.items.filter(({ kind }) => kind !== CompletionItemKind.Text).map(getLabel));
+      const left = own.items.filter((item) => !taken.has(getLabel(item)));
       return new CompletionList(left, own.isIncomplete);
     },
   };
@@ -92,6 +92,6 @@ function getRule({ code }: Diagnostic): unknown {
   return typeof code === 'object' ? code.value : code;
 }
 
-function labelOf({ label }: CompletionItem): string {
+function getLabel({ label }: CompletionItem): string {
   return typeof label === 'string' ? label : label.label;
 }

@@ -1,7 +1,7 @@
-import type { EdgeState, Place } from '../../server/src/features/preview/view';
+import type { EdgeState, PreviewPlace } from '../../server/src/features/preview/view';
 import { element, type Attributes, type Child, type Markup } from '../src/preview/drawing/markup';
-import { sign, THEMED } from '../src/preview/drawing/style';
-import type { Action } from '../src/preview/messages';
+import { drawSign, THEMED } from '../src/preview/drawing/style';
+import type { PageAction } from '../src/preview/messages';
 import type { Zoom } from './viewport';
 
 export type Tab = 'graph' | 'generated' | 'operator' | 'promises' | 'gaps';
@@ -17,28 +17,32 @@ export interface ViewState {
 
 /** An action for the extension, or a change within the page. */
 export type Command =
-  | Action
+  | PageAction
   | { readonly type: 'tab'; readonly tab: Tab }
   | { readonly type: 'zoom'; readonly how: Zoom }
   | { readonly type: 'select'; readonly edge?: string };
 
 /** The attributes that make an element run a command. */
-export function running(command: Command, key = JSON.stringify(command)): Attributes {
+export function bindCommand(command: Command, key = JSON.stringify(command)): Attributes {
   return { 'data-command': JSON.stringify(command), 'data-key': key };
 }
 
-export function button(command: Command, attributes: Attributes, ...content: readonly Child[]): Markup {
-  return element('button', { type: 'button', ...running(command), ...attributes }, ...content);
+export function renderButton(command: Command, attributes: Attributes, ...content: readonly Child[]): Markup {
+  return element('button', { type: 'button', ...bindCommand(command), ...attributes }, ...content);
 }
 
-export function revealing({ path, label }: Place): Command {
+export function makeRevealCommand({ path, label }: PreviewPlace): Command {
   return { type: 'reveal', path, label };
 }
 
-export function stateSign(state: EdgeState): Markup {
-  return element('svg', { class: 'sign', viewBox: '-8 -8 16 16', 'aria-hidden': 'true' }, sign(0, 0, state, THEMED));
+export function renderStateSign(state: EdgeState): Markup {
+  return element(
+    'svg',
+    { class: 'sign', viewBox: '-8 -8 16 16', 'aria-hidden': 'true' },
+    drawSign(0, 0, state, THEMED),
+  );
 }
 
-export function glyph(path: string): Markup {
+export function renderGlyph(path: string): Markup {
   return element('svg', { class: 'glyph', viewBox: '0 0 16 16', 'aria-hidden': 'true' }, element('path', { d: path }));
 }

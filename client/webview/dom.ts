@@ -3,15 +3,15 @@ import type { Markup } from '../src/preview/drawing/markup';
 const SVG = 'http://www.w3.org/2000/svg';
 
 /** Replaces the page. Elements with a `data-key` keep their focus and scroll position from one page to the next. */
-export function render(markup: Markup): void {
+export function renderMarkup(markup: Markup): void {
   const focused = getKey(document.activeElement);
   const scrolled = new Map(listKeyed().map((each) => [getKey(each), { top: each.scrollTop, left: each.scrollLeft }]));
   document.body.replaceChildren(toElement(markup, false));
   for (const each of listKeyed()) each.scrollTo(scrolled.get(getKey(each)));
-  if (focused !== undefined && document.hasFocus()) focus(focused, { preventScroll: true });
+  if (focused !== undefined && document.hasFocus()) focusKey(focused, { preventScroll: true });
 }
 
-export function focus(key: string, options?: FocusOptions): void {
+export function focusKey(key: string, options?: FocusOptions): void {
   listKeyed()
     .find((each) => getKey(each) === key)
     ?.focus(options);

@@ -1,13 +1,13 @@
 import { STATE_NAMES, type Graph, type GraphEdge, type GraphNode } from '../../server/src/features/preview/view';
-import { draw, type Handles } from '../src/preview/drawing/draw';
+import { drawGraph, type Handles } from '../src/preview/drawing/draw';
 import type { Layout } from '../src/preview/drawing/layout';
 import { listLegend } from '../src/preview/drawing/legend';
 import { element, type Attributes, type Markup } from '../src/preview/drawing/markup';
 import { chooseLayout, listLayouts } from '../src/preview/drawing/overview-layout';
-import { SAMPLE, sample, THEMED } from '../src/preview/drawing/style';
+import { drawSample, SAMPLE, THEMED } from '../src/preview/drawing/style';
 import { getContent, type GraphScreen } from '../src/preview/messages';
-import { button, glyph, revealing, running, type ViewState } from './controls';
-import { edgeDetails } from './explanation';
+import { bindCommand, makeRevealCommand, renderButton, renderGlyph, type ViewState } from './controls';
+import { renderEdgeDetails } from './explanation';
 import type { Zoom } from './viewport';
 
 /** In a panel at least this many pixels wide, the explanation goes beside the graph. */
@@ -25,15 +25,15 @@ const ZOOM_BUTTONS: readonly (readonly [Zoom, name: string, key: string, path: s
 const LAYOUTS = new WeakMap<Graph, [Layout, ...Layout[]]>();
 
 /** The graph and its legend, with the details of the selected edge beside or below them. */
-export function graphView(screen: GraphScreen, view: ViewState): Markup {
+export function renderGraph(screen: GraphScreen, view: ViewState): Markup {
   const { graph } = getContent(screen);
   const selected = findSelectedEdge(graph, view);
-  const footer = element('div', { class: 'footer' }, legend(graph, selected), zoomControls(screen));
+  const footer = element('div', { class: 'footer' }, renderLegend(graph, selected), zoomControls(screen));
   return element(
     'div',
     { class: window.innerWidth >= WIDE_PANEL ? 'split wide' : 'split' },
-    element('div', { class: 'figure' }, canvas(graph, selected), footer),
-    selected && edgeDetails(selected, screen, view),
+    element('div', { class: 'figure' }, renderCanvas(graph, selected), footer),
+    selected && renderEdgeDetails(selected, screen, view),
   );
 }
 
@@ -44,7 +44,7 @@ export function findSelectedEdge({ edges }: Graph, { selected }: ViewState): Gra
   );
 }
 
-function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
+function renderCanvas(graph: Graph, selected: GraphEdge | undefined): Markup {
   const layouts = LAYOUTS.get(graph) ?? listLayouts(graph);
   LAYOUTS.set(graph, layouts);
   const layout = chooseLayout(layouts, { width: window.innerWidth, height: window.innerHeight - AROUND_GRAPH });
@@ -54,14 +54,14 @@ function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
     line: ({ id, state }) => ({
       class: `line ${state}${id === selected?.id ? ' selected' : ''}`,
       'aria-hidden': 'true',
-      ...running({ type: 'select', edge: id }),
+      ...bindCommand({ type: 'select', edge: id }),
     }),
     pill: ({ id, state }) => ({
       class: `pill ${state}`,
       role: 'button',
       tabindex: 0,
       'aria-expanded': String(id === selected?.id),
-      ...running({ type: 'select', edge: id }, id),
+      ...bindCommand({ type: 'select', edge: id }, id),
     }),
   };
   const attributes = {
@@ -73,18 +73,18 @@ function canvas(graph: Graph, selected: GraphEdge | undefined): Markup {
     'data-width': layout.width,
     'data-height': layout.height,
   };
-  const drawing = element('g', { class: 'drawing' }, ...draw(layout, THEMED, handles));
+  const drawing = element('g', { class: 'drawing' }, ...drawGraph(layout, THEMED, handles));
   return element('div', { class: 'graph' }, element('svg', attributes, drawing));
 }
 
 function makeNodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
-  if (opens) return { role: 'button', ...running({ type: 'openFold', opens }, id) };
-  if (leadsTo) return { role: 'link', ...running({ type: 'go', topic: leadsTo }, id) };
-  return place ? { role: 'link', ...running(revealing(place), id) } : { role: 'img', 'data-key': id };
+  if (opens) return { role: 'button', ...bindCommand({ type: 'openFold', opens }, id) };
+  if (leadsTo) return { role: 'link', ...bindCommand({ type: 'go', topic: leadsTo }, id) };
+  return place ? { role: 'link', ...bindCommand(makeRevealCommand(place), id) } : { role: 'img', 'data-key': id };
 }
 
 /** The legend. Each entry selects the next edge of its state, which finds one in a graph of any size. */
-function legend(graph: Graph, selected: GraphEdge | undefined): Markup {
+function renderLegend(graph: Graph, selected: GraphEdge | undefined): Markup {
   const items = listLegend(graph).map(({ state, count }) => {
     const edges = graph.edges.filter((edge) => edge.state === state);
     const next = edges[(edges.findIndex((edge) => edge === selected) + 1) % edges.length];
@@ -94,9 +94,9 @@ function legend(graph: Graph, selected: GraphEdge | undefined): Markup {
       'aria-label': `Select the next of ${count}: ${STATE_NAMES[state]}`,
       disabled: next ? undefined : '',
     };
-    const line = element('svg', { ...SAMPLE, 'aria-hidden': 'true' }, ...sample(state, THEMED));
+    const line = element('svg', { ...SAMPLE, 'aria-hidden': 'true' }, ...drawSample(state, THEMED));
     const content = [line, STATE_NAMES[state], element('b', {}, String(count))];
-    return element('li', {}, button({ type: 'select', edge: next?.id }, attributes, ...content));
+    return element('li', {}, renderButton({ type: 'select', edge: next?.id }, attributes, ...content));
   });
   return element('ul', { class: 'legend', 'aria-label': 'Legend' }, ...items);
 }
@@ -105,9 +105,13 @@ function zoomControls({ hasOpenedFolds }: GraphScreen): Markup {
   return element(
     'div',
     { class: 'zoom', role: 'group', 'aria-label': 'Zoom' },
-    hasOpenedFolds && button({ type: 'closeFolds' }, { class: 'quiet' }, 'Fold'),
+    hasOpenedFolds && renderButton({ type: 'closeFolds' }, { class: 'quiet' }, 'Fold'),
     ...ZOOM_BUTTONS.map(([how, name, key, path]) =>
-      button({ type: 'zoom', how }, { class: 'quiet', 'aria-label': name, title: `${name} (${key})` }, glyph(path)),
+      renderButton(
+        { type: 'zoom', how },
+        { class: 'quiet', 'aria-label': name, title: `${name} (${key})` },
+        renderGlyph(path),
+      ),
     ),
   );
 }

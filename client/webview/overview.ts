@@ -2,10 +2,10 @@
 import type { EdgeState, Overview, PromiseView } from '../../server/src/features/preview/view';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { OverviewScreen } from '../src/preview/messages';
-import { stateSign, type ViewState } from './controls';
-import { remarkList, remarkText } from './explanation';
-import { graphView, findSelectedEdge } from './graph';
-import { heading, hint, notice, tabPanel, toolbar, type Tabs } from './page';
+import { renderStateSign, type ViewState } from './controls';
+import { renderRemarkList, renderRemarkText } from './explanation';
+import { findSelectedEdge, renderGraph } from './graph';
+import { renderHeading, renderHint, renderNotice, renderTabPanel, renderToolbar, type Tabs } from './page';
 
 const STATUSES: Record<PromiseView['status'], { readonly state: EdgeState; readonly name: string }> = {
   broken: { state: 'forbidden', name: 'Broken' },
@@ -13,14 +13,14 @@ const STATUSES: Record<PromiseView['status'], { readonly state: EdgeState; reado
   kept: { state: 'allowed', name: 'Kept' },
 };
 
-export function overviewPage(screen: OverviewScreen, view: ViewState): Markup {
+export function renderOverviewPage(screen: OverviewScreen, view: ViewState): Markup {
   const { overview } = screen;
   return element(
     'main',
     { class: 'preview' },
-    heading(overview, overview.context),
-    toolbar(listTabs(overview), view.tab),
-    tabPanel(view.tab, ...content(screen, view)),
+    renderHeading(overview, overview.context),
+    renderToolbar(listTabs(overview), view.tab),
+    renderTabPanel(view.tab, ...renderContent(screen, view)),
   );
 }
 
@@ -28,7 +28,7 @@ function listTabs({ promises, gaps }: Overview): Tabs {
   const [worst] = promises;
   const alike = promises.filter(({ status }) => status === worst?.status).length;
   const tally = (state: EdgeState, text: string): Markup =>
-    element('span', { class: 'tally' }, ' ', stateSign(state), text);
+    element('span', { class: 'tally' }, ' ', renderStateSign(state), text);
   return [
     ['graph', 'Graph'],
     [
@@ -40,41 +40,43 @@ function listTabs({ promises, gaps }: Overview): Tabs {
   ];
 }
 
-function content(screen: OverviewScreen, view: ViewState): Child[] {
+function renderContent(screen: OverviewScreen, view: ViewState): Child[] {
   const { graph, promises, gaps, region } = screen.overview;
   const list = (...items: Markup[]): Markup =>
     element('div', { class: 'explanation', tabindex: 0, 'data-key': `list of ${view.tab}` }, ...items);
   if (view.tab === 'promises') {
-    if (promises.length > 0) return [list(...promises.map(promiseSection))];
-    return [notice('There are no promises. Under "never" in .jobnet.yaml, say which connections must be impossible.')];
+    if (promises.length > 0) return [list(...promises.map(renderPromiseSection))];
+    return [
+      renderNotice('There are no promises. Under "never" in .jobnet.yaml, say which connections must be impossible.'),
+    ];
   }
   if (view.tab === 'gaps') {
     const sections = gaps.map((gap) =>
       element(
         'div',
         { class: 'side' },
-        element('h3', {}, stateSign('unknown'), element('span', {}, ...remarkText(gap))),
+        element('h3', {}, renderStateSign('unknown'), element('span', {}, ...renderRemarkText(gap))),
       ),
     );
-    return [gaps.length > 0 ? list(...sections) : notice('There are no gaps here: nothing was left unchecked.')];
+    return [gaps.length > 0 ? list(...sections) : renderNotice('There are no gaps here: nothing was left unchecked.')];
   }
-  if (graph.nodes.length === 0) return [notice('No file puts a workload into this namespace.')];
+  if (graph.nodes.length === 0) return [renderNotice('No file puts a workload into this namespace.')];
   const card = region.namespace === undefined ? 'a namespace' : 'a workload';
   return [
-    graphView(screen, view),
-    !findSelectedEdge(graph, view) && hint(`Select ${card} to open it, or a label for its explanation.`),
+    renderGraph(screen, view),
+    !findSelectedEdge(graph, view) && renderHint(`Select ${card} to open it, or a label for its explanation.`),
   ];
 }
 
-function promiseSection(promise: PromiseView): Markup {
+function renderPromiseSection(promise: PromiseView): Markup {
   const { status, findings, findingCount } = promise;
   const { state, name } = STATUSES[status];
   return element(
     'section',
     { class: 'side promise' },
-    element('h2', { class: `verdict ${state}` }, stateSign(state), name),
-    element('p', { class: 'reasons route' }, ...remarkText(promise)),
-    remarkList(findings, 'reasons'),
+    element('h2', { class: `verdict ${state}` }, renderStateSign(state), name),
+    element('p', { class: 'reasons route' }, ...renderRemarkText(promise)),
+    renderRemarkList(findings, 'reasons'),
     findingCount > findings.length &&
       element('p', { class: 'reasons' }, `The Problems panel has ${findingCount - findings.length} more.`),
   );

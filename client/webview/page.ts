@@ -1,7 +1,7 @@
 /** What the pages of a job and of an overview have in common: the heading and the tabs. */
-import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { Overview, Preview } from '../../server/src/features/preview/view';
-import { button, glyph, type Tab } from './controls';
+import { element, type Child, type Markup } from '../src/preview/drawing/markup';
+import { renderButton, renderGlyph, type Tab } from './controls';
 
 const CHEVRON = 'M4 6l4 4 4-4';
 const DOWNLOAD = 'M8 2v8M4.5 6.5L8 10l3.5-3.5M3 13.5h10';
@@ -9,8 +9,8 @@ const DOWNLOAD = 'M8 2v8M4.5 6.5L8 10l3.5-3.5M3 13.5h10';
 /** Each tab of a page, with its label. */
 export type Tabs = readonly (readonly [Tab, ...Child[]])[];
 
-export function heading({ name, trail }: Preview | Overview, description: string, controls?: Child): Markup {
-  const crumbs = trail.map(({ title, topic }) => button({ type: 'go', topic }, { class: 'link' }, title));
+export function renderHeading({ name, trail }: Preview | Overview, description: string, controls?: Child): Markup {
+  const crumbs = trail.map(({ title, topic }) => renderButton({ type: 'go', topic }, { class: 'link' }, title));
   const picker = { class: 'quiet', title: 'Choose a job or a namespace', 'aria-haspopup': 'listbox' };
   return element(
     'header',
@@ -23,7 +23,7 @@ export function heading({ name, trail }: Preview | Overview, description: string
         { class: 'title' },
         crumbs.length > 0 &&
           element('nav', { 'aria-label': 'Overviews' }, ...crumbs.map((crumb) => element('span', {}, crumb))),
-        element('h1', {}, button({ type: 'pick' }, picker, element('span', {}, name), glyph(CHEVRON))),
+        element('h1', {}, renderButton({ type: 'pick' }, picker, element('span', {}, name), renderGlyph(CHEVRON))),
       ),
       element('p', { class: 'muted' }, description),
     ),
@@ -31,16 +31,16 @@ export function heading({ name, trail }: Preview | Overview, description: string
   );
 }
 
-export function toolbar(tabs: Tabs, active: Tab): Markup {
+export function renderToolbar(tabs: Tabs, active: Tab): Markup {
   const buttons = tabs.map(([tab, ...label]) => {
     const state = { 'aria-selected': String(tab === active), tabindex: tab === active ? 0 : -1 };
-    return button({ type: 'tab', tab }, { id: tab, role: 'tab', ...state }, ...label);
+    return renderButton({ type: 'tab', tab }, { id: tab, role: 'tab', ...state }, ...label);
   });
   const exporter = (type: 'exportSvg' | 'exportMermaid', format: string): Markup =>
-    button(
+    renderButton(
       { type },
       { class: 'quiet', 'aria-label': `Export ${format}`, title: `Export ${format}` },
-      glyph(DOWNLOAD),
+      renderGlyph(DOWNLOAD),
       format,
     );
   return element(
@@ -51,14 +51,14 @@ export function toolbar(tabs: Tabs, active: Tab): Markup {
   );
 }
 
-export function tabPanel(active: Tab, ...content: readonly Child[]): Markup {
+export function renderTabPanel(active: Tab, ...content: readonly Child[]): Markup {
   return element('div', { class: 'content', role: 'tabpanel', 'aria-labelledby': active }, ...content);
 }
 
-export function notice(text: string): Markup {
+export function renderNotice(text: string): Markup {
   return element('p', { class: 'notice' }, text);
 }
 
-export function hint(text: string): Markup {
+export function renderHint(text: string): Markup {
   return element('p', { class: 'hint muted' }, text);
 }

@@ -3,7 +3,7 @@ import type { DiffLine, FileDiff } from '../../server/src/features/generation/vi
 import { pluralise } from '../../server/src/util/words';
 import { element, type Child, type Markup } from '../src/preview/drawing/markup';
 import type { ReviewScreen } from '../src/preview/messages';
-import { button } from './controls';
+import { renderButton } from './controls';
 import { highlightLine } from './yaml';
 
 const LINE_STYLES = {
@@ -29,15 +29,15 @@ export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
         element('h1', {}, `Policies for ${title}`),
         element('p', { class: 'muted' }, `Nothing has changed yet. ${saved}`),
       ),
-      !isAskingAgain && buttons('Apply', 'Discard'),
+      !isAskingAgain && renderButtons('Apply', 'Discard'),
     ),
-    isAskingAgain && question(),
+    isAskingAgain && renderQuestion(),
     element(
       'div',
       { class: 'changes', tabindex: 0, role: 'region', 'aria-label': 'The change', 'data-key': fingerprint },
-      list('steps', 'What Apply does', steps),
-      list('notes', 'Good to know', notes),
-      ...files.map(fileView),
+      renderList('steps', 'What Apply does', steps),
+      renderList('notes', 'Good to know', notes),
+      ...files.map(renderFile),
     ),
   );
 }
@@ -45,7 +45,7 @@ export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
 /**
  * The question after edits. Its buttons lie away from the first ones, so that a double click on Apply cannot answer it.
  */
-function question(): Markup {
+function renderQuestion(): Markup {
   const text =
     'Files were edited while this review was open, so nothing was applied. Below is the change as it is now. ' +
     'Any line marked − is removed, even one that you have just written.';
@@ -53,20 +53,20 @@ function question(): Markup {
     'div',
     { class: 'question', role: 'alert' },
     element('p', {}, text),
-    buttons('Apply Anyway', 'Keep My Edits'),
+    renderButtons('Apply Anyway', 'Keep My Edits'),
   );
 }
 
-function buttons(apply: string, discard: string): Markup {
+function renderButtons(apply: string, discard: string): Markup {
   return element(
     'div',
     { class: 'buttons' },
-    button({ type: 'apply' }, { class: 'primary', 'data-key': apply }, apply),
-    button({ type: 'discard' }, { class: 'secondary' }, discard),
+    renderButton({ type: 'apply' }, { class: 'primary', 'data-key': apply }, apply),
+    renderButton({ type: 'discard' }, { class: 'secondary' }, discard),
   );
 }
 
-function list(className: string, heading: string, sentences: readonly string[]): Child {
+function renderList(className: string, heading: string, sentences: readonly string[]): Child {
   const items = sentences.map((sentence) => element('li', {}, sentence));
   return (
     items.length > 0 &&
@@ -74,16 +74,16 @@ function list(className: string, heading: string, sentences: readonly string[]):
   );
 }
 
-function fileView({ name, isNew, hunks }: FileDiff): Markup {
+function renderFile({ name, isNew, hunks }: FileDiff): Markup {
   return element(
     'section',
     { class: isNew ? 'file new' : 'file', 'aria-label': name },
     element('h2', {}, name, element('span', { class: 'muted' }, isNew ? 'new file' : 'changed')),
-    ...hunks.map((lines) => element('pre', {}, ...lines.map(lineView))),
+    ...hunks.map((lines) => element('pre', {}, ...lines.map(renderLine))),
   );
 }
 
-function lineView({ change, number, text }: DiffLine): Markup {
+function renderLine({ change, number, text }: DiffLine): Markup {
   const { tag, sign } = LINE_STYLES[change];
   return element(
     tag,

@@ -3,7 +3,7 @@ import { element, type Child, type Markup } from '../src/preview/drawing/markup'
 /** A line of the block YAML that JobNet prints: a comment, or a key and its value. */
 const LINE = /^(\s*(?:- )?)(?:(#.*)|([^\s"'[{][^\s]*)(:)(?= |$))?(.*)$/;
 
-export function yamlView(text: string, name: string): Markup {
+export function renderYaml(text: string, name: string): Markup {
   const attributes = { tabindex: 0, role: 'region', 'aria-label': name, 'data-key': name };
   return element('pre', attributes, ...text.trimEnd().split('\n').flatMap(highlightLine));
 }

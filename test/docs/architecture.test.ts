@@ -30,6 +30,10 @@ function listRowNames(heading: string) {
   return listCaptures(listCaptures(section, /^\| (.*?) \|/gm).join(), /`(\w+)`/g);
 }
 
+test('no two exported types share a name', () => {
+  expect(TYPES.filter((name, at) => TYPES.indexOf(name) !== at)).toEqual([]);
+});
+
 test('each word of the glossary is an exported type', () => {
   const words = listRowNames('Glossary');
   expect(words).toContain('Finding');

@@ -14,7 +14,7 @@ test('the editor follows the baseline that the settings name', async () => {
   await expectProblems('selector-matches-nothing');
 
   jobnet(editor.folder, ['check', '--write-baseline', 'b.json']);
-  await editor.changedOnDisk({ 'b.json': 'created' });
+  await editor.onChangedOnDisk({ 'b.json': 'created' });
   await expectProblems();
 
   await editor.type('policy.yaml', policy('api', { app: 'traner' }));
@@ -23,6 +23,6 @@ test('the editor follows the baseline that the settings name', async () => {
   await expectProblems();
 
   writeFiles(editor.folder, { 'b.json': '{' });
-  await editor.changedOnDisk({ 'b.json': 'changed' });
+  await editor.onChangedOnDisk({ 'b.json': 'changed' });
   await expectProblems('selector-matches-nothing');
 });

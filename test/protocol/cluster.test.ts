@@ -120,7 +120,7 @@ test('a dry-run note goes when its file changes, in the editor or on disk', asyn
   await editor.type('a.yaml', `# The note would be a line off.\n${editor.text('a.yaml')}`);
   await left.toEqual(['b.yaml', 'c.yaml']);
   writeFileSync(path.join(editor.folder, 'b.yaml'), yaml(policy('b', { app: 'b' })));
-  await editor.changedOnDisk({ 'b.yaml': 'changed' });
+  await editor.onChangedOnDisk({ 'b.yaml': 'changed' });
   await left.toEqual(['c.yaml']);
 });
 

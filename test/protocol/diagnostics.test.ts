@@ -41,21 +41,21 @@ test('follows a renamed file and a deleted folder', async () => {
   const editor = await startServer(FILES);
   await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
   renameSync(path.join(editor.folder, 'policy.yaml'), path.join(editor.folder, 'net work.yml'));
-  await editor.changedOnDisk({ 'policy.yaml': 'deleted', 'net work.yml': 'created' });
+  await editor.onChangedOnDisk({ 'policy.yaml': 'deleted', 'net work.yml': 'created' });
   await editor.problems('net work.yml').toEqual(['client-port-blocked']);
   await editor.problems('policy.yaml').toEqual([]);
   rmSync(path.join(editor.folder, 'apps'), { recursive: true });
-  await editor.changedOnDisk({ apps: 'deleted' });
+  await editor.onChangedOnDisk({ apps: 'deleted' });
   await editor.problems('net work.yml').toEqual([]);
 });
 
 test('follows changes to .gitignore and .jobnet.yaml', async () => {
   const editor = await startServer({ ...FILES, '.jobnet.yaml': 'exclude: [apps/]\n' });
   await editor.type('.jobnet.yaml', 'exclude: []\n');
-  await editor.changedOnDisk({ '.jobnet.yaml': 'changed' });
+  await editor.onChangedOnDisk({ '.jobnet.yaml': 'changed' });
   await editor.problems('policy.yaml').toEqual(['client-port-blocked']);
   writeFiles(editor.folder, { '.gitignore': 'notebook.yaml\n' });
-  await editor.changedOnDisk({ '.gitignore': 'created' });
+  await editor.onChangedOnDisk({ '.gitignore': 'created' });
   await editor.problems('policy.yaml').toEqual([]);
 });
 

@@ -77,7 +77,7 @@ test('the server follows an ignored base on disk, and switches environments', as
   const blocked = () => [...editor.diagnostics.values()].flat().filter(({ code }) => code === 'job-traffic-blocked');
   await expect.poll(blocked, { timeout: 30_000 }).toHaveLength(1);
   writeFiles(editor.folder, { 'vendor/deny.yaml': defaultDeny('other') });
-  await editor.changedOnDisk({ 'vendor/deny.yaml': 'changed' });
+  await editor.onChangedOnDisk({ 'vendor/deny.yaml': 'changed' });
   await expect.poll(blocked, { timeout: 30_000 }).toHaveLength(0);
 
   const ask = () => editor.request('jobnet/environments', { uri: editor.uri('base/job.yaml') });
@@ -124,7 +124,7 @@ describeWithPrograms('a chart', ['helm'], () => {
     });
     await editor.problems('fence/templates/policy.yaml').toEqual(['webhook-port-blocked']);
     writeFiles(editor.folder, { 'fence/templates/_on.tpl': '{{ define "on" }}{{ end }}' });
-    await editor.changedOnDisk({ 'fence/templates/_on.tpl': 'changed' });
+    await editor.onChangedOnDisk({ 'fence/templates/_on.tpl': 'changed' });
     await editor.problems('fence/templates/policy.yaml').toEqual([]);
   });
 
@@ -142,7 +142,7 @@ describeWithPrograms('a chart', ['helm'], () => {
     await editor.problems(POLICY).toEqual(['webhook-port-blocked']);
 
     writeFiles(editor.folder, { 'chart/values.yaml': { enabled: false } });
-    await editor.changedOnDisk({ 'chart/values.yaml': 'changed' });
+    await editor.onChangedOnDisk({ 'chart/values.yaml': 'changed' });
     await editor.problems(POLICY).toEqual([]);
   });
 });

@@ -21,11 +21,11 @@ test('the server follows the files of a Flux repository as they come, change and
   const expectBlocked = (count: number) => expect.poll(blocked, { timeout: 30_000 }).toHaveLength(count);
   const create = (name: string, contents: object) => {
     writeFiles(editor.folder, { [name]: contents });
-    return editor.changedOnDisk({ [name]: 'created' });
+    return editor.onChangedOnDisk({ [name]: 'created' });
   };
   const remove = (name: string) => {
     rmSync(join(editor.folder, name), { recursive: true });
-    return editor.changedOnDisk({ [name]: 'deleted' });
+    return editor.onChangedOnDisk({ [name]: 'deleted' });
   };
   const steps: [() => Promise<unknown>, number][] = [
     [() => create('infra/ml/allow.yaml', allow), 0],

@@ -151,7 +151,7 @@ test('follows a change on disk, of a namespace', async () => {
   const files = { 'ns.yaml': namespace('lab', { team: 'vision' }), 'policy.yaml': admitting('vision') };
   const editor = await edit(files, 'policy.yaml');
   writeFiles(editor.folder, { 'ns.yaml': namespace('lab', { team: 'research' }) });
-  await editor.changedOnDisk({ 'ns.yaml': 'changed' });
+  await editor.onChangedOnDisk({ 'ns.yaml': 'changed' });
   await expect.poll(() => titles(editor, 'policy.yaml', 'vision'), { timeout: 30_000 }).not.toEqual([]);
   const [offer] = await offers(editor, 'policy.yaml', 'vision');
   await editor.apply(offer.edit!);

@@ -12,7 +12,7 @@ async function stallIndexing(editor: Editor) {
   const asked = new Promise<() => void>((resolve) =>
     editor.connection.onRequest('window/workDoneProgress/create', () => new Promise<void>((answer) => resolve(answer))),
   );
-  await editor.changedOnDisk({ '.gitignore': 'created' });
+  await editor.onChangedOnDisk({ '.gitignore': 'created' });
   return asked;
 }
 
@@ -176,7 +176,7 @@ test('a switch of branch ends in the findings of a cold run, with none from half
   editor.connection.onRequest('window/workDoneProgress/create', async () => {
     hovers.push(await editor.request<Hover>('textDocument/hover', editor.at('kept.yaml', 'app: k|ept')));
   });
-  await editor.changedOnDisk({ ...changed, 'gone.yaml': 'deleted', new: 'created', 'link.yaml': 'created' });
+  await editor.onChangedOnDisk({ ...changed, 'gone.yaml': 'deleted', new: 'created', 'link.yaml': 'created' });
 
   const cold = jobnetJson(editor.folder, ['check']).findings.map(
     ({ file, message }: Record<string, string>) => `${editor.uri(file)} ${message}`,

@@ -4,8 +4,8 @@ import { delimiter } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ErrorCodes } from 'vscode-languageserver';
 import { CLI } from '../support/cli';
-import { temporaryFolder, writeFiles } from '../support/folder';
 import { cluster, helmRelease, OWN_SOURCE } from '../support/flux';
+import { temporaryFolder, writeFiles } from '../support/folder';
 import { chartFiles } from '../support/helm';
 import { launchServer, startServer, type Editor } from '../support/lsp';
 import { deployment, yaml } from '../support/manifests';
@@ -81,7 +81,7 @@ describeWithPrograms('a Helm that is still rendering', ['helm'], ({ helm }) => {
     'the death of the editor': (_, parent) => parent.kill('SIGKILL'),
     'a change to its chart': async (editor) => {
       writeFiles(editor.folder, { 'app/templates/a.yaml': yaml(deployment('api')) });
-      await editor.changedOnDisk({ 'app/templates/a.yaml': 'changed' });
+      await editor.onChangedOnDisk({ 'app/templates/a.yaml': 'changed' });
     },
   };
 

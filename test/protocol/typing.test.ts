@@ -168,7 +168,7 @@ describe('the finding arrives', () => {
     const { editor, typist } = await startTyping('{app: database}}|\n');
     await typist.type('\n  egress:');
     writeFiles(editor.folder, { 'web.yaml': deployment('frontend') });
-    await editor.changedOnDisk({ 'web.yaml': 'changed' });
+    await editor.onChangedOnDisk({ 'web.yaml': 'changed' });
     await editor.problems('policy.yaml').toEqual([]);
   });
 

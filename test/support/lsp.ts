@@ -159,7 +159,7 @@ export class Editor {
     await this.connection.sendNotification('textDocument/didClose', { textDocument: { uri: this.uri(name) } });
   }
 
-  async changedOnDisk(changes: Record<string, 'created' | 'changed' | 'deleted'>) {
+  async onChangedOnDisk(changes: Record<string, 'created' | 'changed' | 'deleted'>) {
     const types = { created: 1, changed: 2, deleted: 3 };
     await this.connection.sendNotification('workspace/didChangeWatchedFiles', {
       changes: Object.entries(changes).map(([name, type]) => ({ uri: this.uri(name), type: types[type] })),

@@ -30,8 +30,8 @@ import {
 } from '../../../server/src/lsp/cluster-protocol';
 import { describeError } from '../../../server/src/util/words';
 import { ClusterDocuments } from '../cluster-documents';
-import type { Feature } from '../feature';
-import { inform, registerCommand, unlessCancelled, withoutIcons, withoutLinks } from '../messages';
+import type { ClientFeature } from '../feature';
+import { catchCancellation, registerCommand, showInformation, withoutIcons, withoutLinks } from '../messages';
 
 const CONNECT = 'jobnet.connectToCluster';
 const DISCONNECT = 'jobnet.disconnectFromCluster';
@@ -44,7 +44,7 @@ interface Reading extends ConnectResult {
 }
 
 /** Connects to a cluster, compares with it and validates on it. Each command may be given the name of a context. */
-export const cluster: Feature = ({ client }) => {
+export const registerCluster: ClientFeature = ({ client }) => {
   const documents = new ClusterDocuments(client);
   const notes = languages.createDiagnosticCollection('jobnet-dry-run');
   const item = window.createStatusBarItem('cluster', StatusBarAlignment.Right);
@@ -68,7 +68,7 @@ export const cluster: Feature = ({ client }) => {
     params: CompareParams,
   ): Promise<Result | undefined> => {
     try {
-      const result = await ask<Result>(client, method, title, params);
+      const result = await askServer<Result>(client, method, title, params);
       if (result) use({ context: result.context, notes: result.notes, time: new Date() });
       return result;
     } catch (error) {
@@ -91,7 +91,7 @@ export const cluster: Feature = ({ client }) => {
     const context =
       typeof argument === 'string' ? argument : await chooseContext(client, 'Connect to Cluster', reading);
     const result = await read(CONNECT_REQUEST, 'Reading the cluster', { context });
-    if (result?.notes.length) inform(result.notes.join(' '));
+    if (result?.notes.length) showInformation(result.notes.join(' '));
   };
 
   const disconnect = async (): Promise<void> => {
@@ -111,12 +111,17 @@ export const cluster: Feature = ({ client }) => {
     const document = window.activeTextEditor?.document;
     const context = await contextFor(argument, 'Validate on Cluster');
     const params = { ...describeDocument(client, document), context };
-    const result = await ask<ValidateResult>(client, VALIDATE_REQUEST, 'Asking the API server for a dry run', params);
+    const result = await askServer<ValidateResult>(
+      client,
+      VALIDATE_REQUEST,
+      'Asking the API server for a dry run',
+      params,
+    );
     if (!result) return;
     // The server follows the edits of files, but it has only the one text of a draft.
     const isOutdated = document?.isUntitled && (document.isClosed || document.getText() !== params.draft);
     showNotes(isOutdated ? { files: [] } : result);
-    inform(isOutdated ? 'The text was edited during the dry run. Run it again.' : result.summary);
+    showInformation(isOutdated ? 'The text was edited during the dry run. Run it again.' : result.summary);
   };
 
   return Disposable.from(
@@ -182,14 +187,14 @@ async function chooseContext(client: LanguageClient, title: string, reading?: Re
 }
 
 /** Sends a request about a cluster, with progress. Undefined if the user chose no context, or cancelled. */
-async function ask<T>(
+async function askServer<T>(
   client: LanguageClient,
   method: string,
   title: string,
   params: ValidateParams,
 ): Promise<T | undefined> {
   if (params.context === undefined) return undefined;
-  return unlessCancelled(
+  return catchCancellation(
     window.withProgress(
       { location: ProgressLocation.Notification, title: `JobNet: ${title}`, cancellable: true },
       async (progress, token) => {

@@ -1,13 +1,13 @@
 import { commands, Disposable, StatusBarAlignment, window, workspace, type QuickPickItem } from 'vscode';
 import { COVERAGE_NOTIFICATION, type CoverageInfo, type GapInfo } from '../../../server/src/lsp/protocol';
 import { pluralise } from '../../../server/src/util/words';
-import type { Feature } from '../feature';
-import { inform, registerCommand, withoutIcons } from '../messages';
+import type { ClientFeature } from '../feature';
+import { registerCommand, showInformation, withoutIcons } from '../messages';
 
 const COMMAND = 'jobnet.showGaps';
 
 /** Counts in the status bar what was not checked, and lists it on a click. */
-export const coverageStatus: Feature = ({ client }) => {
+export const registerCoverageStatus: ClientFeature = ({ client }) => {
   const item = window.createStatusBarItem('coverage', StatusBarAlignment.Right);
   item.name = 'JobNet Gaps';
   item.command = COMMAND;
@@ -36,14 +36,14 @@ export const coverageStatus: Feature = ({ client }) => {
   const list = async (): Promise<void> => {
     await client.start();
     if (!latest?.gaps.length) {
-      inform(latest ? `${latest.summary} There are no gaps.` : 'JobNet is still reading the workspace.');
+      showInformation(latest ? `${latest.summary} There are no gaps.` : 'JobNet is still reading the workspace.');
       return;
     }
     const options = { title: 'What JobNet did not check', placeHolder: latest.summary, matchOnDescription: true };
     const gap = (await window.showQuickPick(latest.gaps.map(toItem), options))?.gap;
     if (!gap) return;
     // A row of the list cuts a long text short, and the remedy is needed while the file is in view.
-    inform(`${gap.message} ${gap.detail}`);
+    showInformation(`${gap.message} ${gap.detail}`);
     const place = gap.location && client.protocol2CodeConverter.asLocation(gap.location);
     if (!place) return;
     // A folder, or a file that may not be read, can only be pointed at.

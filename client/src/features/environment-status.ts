@@ -1,14 +1,14 @@
 import { Disposable, StatusBarAlignment, window } from 'vscode';
 import * as protocol from '../../../server/src/lsp/protocol';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { isEditable } from '../files';
-import { inform, registerCommand, withoutIcons } from '../messages';
+import { registerCommand, showInformation, withoutIcons } from '../messages';
 
 const COMMAND = 'jobnet.switchEnvironment';
 const NONE: protocol.EnvironmentsResult = { names: [] };
 
 /** Shows the environment of the current file in the status bar, and switches it for hover and preview. */
-export const environmentStatus: Feature = ({ client }) => {
+export const registerEnvironmentStatus: ClientFeature = ({ client }) => {
   const item = window.createStatusBarItem('environment', StatusBarAlignment.Right);
   item.name = 'JobNet Environment';
   item.command = COMMAND;
@@ -36,7 +36,7 @@ export const environmentStatus: Feature = ({ client }) => {
   const choose = async (): Promise<void> => {
     const { names, current } = await ask();
     if (names.length === 0) {
-      inform('The current file is in no environment.');
+      showInformation('The current file is in no environment.');
       return;
     }
     const choices = names.map((name) => ({

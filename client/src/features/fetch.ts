@@ -7,8 +7,8 @@ import {
   type FetchProgress,
   type FetchResult,
 } from '../../../server/src/lsp/protocol';
-import type { Feature } from '../feature';
-import { inform, registerCommand, unlessCancelled, withoutIcons, withoutLinks } from '../messages';
+import type { ClientFeature } from '../feature';
+import { catchCancellation, registerCommand, showInformation, withoutIcons, withoutLinks } from '../messages';
 
 const SHOW_LIST = 'Show List';
 const STATUSES = {
@@ -18,7 +18,7 @@ const STATUSES = {
 };
 
 /** Has the server download the remote charts and bases, and shows what became of each. */
-export const fetchRemotes: Feature = ({ client }) => {
+export const fetchRemotes: ClientFeature = ({ client }) => {
   let onProgress: ((progress: FetchProgress) => void) | undefined;
   let isRunning = false;
 
@@ -33,11 +33,11 @@ export const fetchRemotes: Feature = ({ client }) => {
 
   const run = async (): Promise<void> => {
     if (isRunning) {
-      inform('JobNet is fetching already.');
+      showInformation('JobNet is fetching already.');
       return;
     }
     isRunning = true;
-    const result = await unlessCancelled(ask()).finally(() => (isRunning = false));
+    const result = await catchCancellation(ask()).finally(() => (isRunning = false));
     if (result) void showResult(result);
   };
 
@@ -49,7 +49,7 @@ export const fetchRemotes: Feature = ({ client }) => {
 
 async function showResult({ summary, remotes }: FetchResult): Promise<void> {
   if (remotes.length === 0) {
-    inform(summary);
+    showInformation(summary);
     return;
   }
   const message = withoutLinks(`Remote charts and bases: ${summary}`);
@@ -63,7 +63,7 @@ async function showResult({ summary, remotes }: FetchResult): Promise<void> {
   const options = { title: 'Remote charts and bases', placeHolder: summary, matchOnDetail: true };
   const chosen = await window.showQuickPick(items, options);
   // A row of the list cuts a long cause short.
-  if (chosen) inform(chosen.text);
+  if (chosen) showInformation(chosen.text);
 }
 
 function toItem({ status, name, detail }: FetchedInfo): QuickPickItem & { readonly text: string } {

@@ -6,7 +6,7 @@ import {
   type GenerateParams,
   type QuestionsResult,
 } from '../../../server/src/lsp/protocol';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { askChoices } from '../generation/choices';
 import { askMissingSettings } from '../generation/missing-settings';
 import { APPLY_FAILURE, PolicyReview, REVIEW_VIEW_TYPE } from '../generation/review';
@@ -15,7 +15,7 @@ import { chooseTarget, pickAnyTarget } from '../targets';
 
 const TITLE = 'Generate Network Policy';
 
-export const generatePolicy: Feature = (context) => {
+export const generatePolicy: ClientFeature = (context) => {
   const { client, extension } = context;
   const review = new PolicyReview(context);
 

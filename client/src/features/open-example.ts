@@ -1,10 +1,10 @@
 import { commands, Uri, ViewColumn, window, workspace, type ExtensionContext } from 'vscode';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { exists } from '../files';
 import { registerCommand } from '../messages';
 
 /** Opens the example workspace or, if that is open, the file of it that the walkthrough passes. */
-export const openExample: Feature = ({ extension }) =>
+export const openExample: ClientFeature = ({ extension }) =>
   registerCommand('jobnet.openExample', 'JobNet could not open the example', async (argument) => {
     const [root] = workspace.workspaceFolders ?? [];
     const file = root && Uri.joinPath(root.uri, typeof argument === 'string' ? argument : 'ray/analytics-policy.yaml');

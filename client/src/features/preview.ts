@@ -1,12 +1,12 @@
 import { Disposable, window } from 'vscode';
 import { State } from 'vscode-languageclient/node';
 import { OUTDATED_NOTIFICATION } from '../../../server/src/lsp/preview-protocol';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { registerCommand } from '../messages';
 import { ConnectionExplanation } from '../preview/explanation';
 import { PolicyPreview } from '../preview/preview';
 
-export const previewAndExplain: Feature = (context) => {
+export const previewAndExplain: ClientFeature = (context) => {
   const preview = new PolicyPreview(context);
   const explanation = new ConnectionExplanation(context);
   const panels = [preview.panel, explanation.panel];

@@ -1,9 +1,9 @@
 import { Disposable, window, workspace, type TextEditor } from 'vscode';
 import { CURSOR_NOTIFICATION, type CursorParams } from '../../../server/src/lsp/protocol';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 
 /** Tells the server when the user is done with a line, since it holds back what it finds in a half-typed one. */
-export const reportCursor: Feature = ({ client }) => {
+export const reportCursor: ClientFeature = ({ client }) => {
   const report = (editor: TextEditor | undefined): void => {
     const converter = client.code2ProtocolConverter;
     const params: CursorParams = editor

@@ -1,6 +1,6 @@
 import { workspace } from 'vscode';
 import { State } from 'vscode-languageclient/node';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 
 /**
  * How long a server gets to stop. `client.restart()` gives up after two seconds, and would leave a busy one stopped.
@@ -10,7 +10,7 @@ const STOP_LIMIT_MS = 60_000;
 /**
  * Restarts the server on gaining trust, which it is only told as it starts. VS Code itself restarts on losing trust.
  */
-export const restartOnTrust: Feature = ({ client }) =>
+export const restartOnTrust: ClientFeature = ({ client }) =>
   workspace.onDidGrantWorkspaceTrust(async () => {
     if (client.state === State.Stopped) return;
     // A server that is still starting cannot be stopped.

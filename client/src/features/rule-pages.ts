@@ -1,11 +1,11 @@
 import { commands, Uri } from 'vscode';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { registerCommand } from '../messages';
 
 const COMMAND = 'jobnet.openRulePage';
 const RULE_PAGE = /^file:.*\/docs\/rules\/([\w-]+)\.md$/;
 
-export const rulePages: Feature = ({ extension }) =>
+export const registerRulePages: ClientFeature = ({ extension }) =>
   registerCommand(COMMAND, "JobNet could not open the rule's page", async (rule) => {
     const page = Uri.joinPath(extension.extensionUri, 'docs/rules', `${String(rule)}.md`);
     await commands.executeCommand('markdown.showPreviewToSide', page);

@@ -5,11 +5,11 @@ import {
   type LensPlace,
   type LensReference,
 } from '../../../server/src/lsp/protocol';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { registerCommand, withoutIcons } from '../messages';
 
 /** A click on a code lens lists what it counts, by name. The peek view would show only a line of each file. */
-export const showPlaces: Feature = ({ client }) =>
+export const showPlaces: ClientFeature = ({ client }) =>
   registerCommand(SHOW_PLACES_COMMAND, 'JobNet could not list the places', async (argument) => {
     const lens = argument as LensReference;
     const rows = (await client.sendRequest<LensPlace[]>(LENS_PLACES_REQUEST, lens)).map((place) => {

@@ -6,7 +6,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { CancellationTokenSource, Disposable, languages, workspace, type TextDocument, type Uri } from 'vscode';
 import { decodeText } from '../../../server/src/manifests/encoding';
-import type { Feature } from '../feature';
+import type { ClientFeature } from '../feature';
 import { MANIFEST_DOCUMENTS, MANIFEST_GLOB } from '../language-client';
 
 /** How much of a file is searched, since a data set in JSON can have gigabytes. */
@@ -16,7 +16,7 @@ const TELLING_NAME = /\/(\.jobnet\.yaml|kustomization\.ya?ml|Kustomization)$/;
 const TOP_LEVEL_HEADER = /^(apiVersion|kind):/m;
 const NESTED_HEADER = [/\bapiVersion["']?\s*:/, /\bkind["']?\s*:/];
 
-export const startOnManifest: Feature = ({ client }) => {
+export const startOnManifest: ClientFeature = ({ client }) => {
   const search = new CancellationTokenSource();
 
   const start = (): void => {

@@ -14,12 +14,12 @@ interface ChangedFile {
  * Opens the files of a change, since the server hears at once of an open document's text and late of changes on disk.
  */
 export async function openChangedFiles(result: GenerateResult, client: LanguageClient): Promise<void> {
-  await Promise.all(filesOf(result, client).map(({ uri }) => findDocument(uri)));
+  await Promise.all(listFiles(result, client).map(({ uri }) => findDocument(uri)));
 }
 
 /** Applies a change and saves its files, with any unsaved edits: the policies were made from those. */
 export async function applyAndSave(result: GenerateResult, client: LanguageClient): Promise<void> {
-  const files = filesOf(result, client);
+  const files = listFiles(result, client);
   const edit = await client.protocol2CodeConverter.asWorkspaceEdit(result.edit);
   const documents = await Promise.all(files.map(({ uri }) => findDocument(uri)));
   const outdated = files.find(({ before }, at) => documents[at]?.getText() !== before);
@@ -27,14 +27,14 @@ export async function applyAndSave(result: GenerateResult, client: LanguageClien
   const isEdited = await workspace.applyEdit(edit);
   try {
     if (!isEdited) throw new Error('The editor refused the edit, so nothing was changed.');
-    for (const { uri } of files) await save(await workspace.openTextDocument(uri));
+    for (const { uri } of files) await saveDocument(await workspace.openTextDocument(uri));
   } catch (error) {
     for (const file of files) await takeBack(file, isEdited);
     throw error;
   }
 }
 
-async function save(document: TextDocument): Promise<void> {
+async function saveDocument(document: TextDocument): Promise<void> {
   const { uri, isUntitled } = document;
   if (isUntitled) return;
   // Auto-save may have saved the document first.
@@ -67,6 +67,6 @@ async function findDocument(uri: Uri): Promise<TextDocument | undefined> {
   return workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 }
 
-function filesOf({ files }: GenerateResult, client: LanguageClient): ChangedFile[] {
+function listFiles({ files }: GenerateResult, client: LanguageClient): ChangedFile[] {
   return files.map((file) => ({ ...file, uri: client.protocol2CodeConverter.asUri(file.uri) }));
 }

@@ -2,19 +2,19 @@ import { QuickInputButtons, QuickPickItemKind, window, type QuickPickItem } from
 import type { Question } from '../../../server/src/generate/questions';
 import type { QuestionsResult } from '../../../server/src/lsp/protocol';
 
-interface Box extends QuickPickItem {
+interface Checkbox extends QuickPickItem {
   readonly question?: Question;
 }
 
 /** One quick pick for all the choices. It gives the ids of the ticked boxes, or `back` for another target. */
 export function askChoices({ title, questions }: QuestionsResult): Promise<string[] | 'back' | undefined> {
-  const pick = window.createQuickPick<Box>();
+  const pick = window.createQuickPick<Checkbox>();
   pick.title = `Generate Network Policy for ${title}`;
   pick.placeholder = 'Known flows are always admitted. Press Enter to continue.';
   pick.canSelectMany = true;
   pick.ignoreFocusOut = true;
   pick.buttons = [QuickInputButtons.Back];
-  pick.items = questions.flatMap((question, at): Box[] => [
+  pick.items = questions.flatMap((question, at): Checkbox[] => [
     ...(question.heading === questions[at - 1]?.heading
       ? []
       : [{ label: question.heading, kind: QuickPickItemKind.Separator }]),
@@ -28,7 +28,7 @@ export function askChoices({ title, questions }: QuestionsResult): Promise<strin
   return new Promise<string[] | 'back' | undefined>((resolve) => {
     pick.onDidChangeSelection((items) => {
       const now = items.flatMap(({ question }) => question ?? []);
-      ticked = consistent(now, ticked, questions);
+      ticked = makeConsistent(now, ticked, questions);
       if (ticked.length !== now.length || ticked.some((question) => !now.includes(question))) show();
     });
     pick.onDidAccept(() => resolve(ticked.map(({ id }) => id)));
@@ -42,7 +42,7 @@ export function askChoices({ title, questions }: QuestionsResult): Promise<strin
  * Makes the ticks agree: a new one brings what it requires and clears what it excludes, and none outlasts what it
  * needs.
  */
-function consistent(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
+function makeConsistent(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
   const added = now.filter((question) => !before.includes(question));
   const kept = all.filter(
     (question) =>

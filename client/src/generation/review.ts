@@ -1,7 +1,7 @@
-import { ViewColumn, window, type WebviewPanelSerializer, type WebviewPanel } from 'vscode';
+import { ViewColumn, window, type WebviewPanel, type WebviewPanelSerializer } from 'vscode';
 import { GENERATE_REQUEST, type GenerateParams, type GenerateResult } from '../../../server/src/lsp/protocol';
 import type { FeatureContext } from '../feature';
-import { inform, reportingFailure } from '../messages';
+import { runReportingFailure, showInformation } from '../messages';
 import type { Screen } from '../preview/messages';
 import { Panel } from '../preview/panel';
 import { applyAndSave, openChangedFiles } from './apply';
@@ -26,7 +26,7 @@ export class PolicyReview implements WebviewPanelSerializer {
       column: ViewColumn.Two,
       load: () => this.reload(),
       act: async ({ type }) => {
-        if (type === 'apply') await reportingFailure(APPLY_FAILURE, () => this.apply());
+        if (type === 'apply') await runReportingFailure(APPLY_FAILURE, () => this.apply());
         else if (type === 'discard') this.panel.dispose();
       },
     });
@@ -97,7 +97,7 @@ export class PolicyReview implements WebviewPanelSerializer {
 
   private async finishUnchanged(result: GenerateResult): Promise<void> {
     await this.close(result.policyUri);
-    inform([describeUnchanged(result), ...result.review.notes].join(' '));
+    showInformation([describeUnchanged(result), ...result.review.notes].join(' '));
   }
 
   /** Shows a file in place of the review. One that is visible already stays where it is. */

@@ -9,19 +9,19 @@ import {
 } from '../../../server/src/lsp/preview-protocol';
 import type { FeatureContext } from '../feature';
 import { withoutIcons } from '../messages';
-import { cursorOf } from '../targets';
+import { findCursor } from '../targets';
 import { Panel } from './panel';
 
 const END_HINT = 'a pod group, ip:ADDRESS, host:NAME or pod:NAMESPACE[:key=value,…]';
 
-interface Step {
+interface Prompt {
   readonly part: 'from' | 'to' | 'port';
   readonly placeholder: string;
   /** What can be typed in place of a choice. */
   readonly typed: RegExp;
 }
 
-const STEPS: readonly Step[] = [
+const STEPS: readonly Prompt[] = [
   { part: 'from', placeholder: `Source: ${END_HINT}`, typed: /^(ip|pod):./ },
   { part: 'to', placeholder: `Destination: ${END_HINT}`, typed: /^(ip|pod):./ },
   { part: 'port', placeholder: "The destination pod's port, such as 8080 or 53/UDP", typed: /^\d/ },
@@ -45,10 +45,10 @@ export class ConnectionExplanation {
 
   async ask(): Promise<void> {
     const { client } = this.context;
-    let question: ChoicesParams = { cursor: cursorOf(client), current: this.question.current };
+    let question: ChoicesParams = { cursor: findCursor(client), current: this.question.current };
     for (const step of STEPS) {
       const { current, choices } = await client.sendRequest<ChoicesResult>(CHOICES_REQUEST, question);
-      const answer = await choose(step, choices);
+      const answer = await promptChoice(step, choices);
       if (answer === undefined) return;
       question = { ...question, cursor: undefined, current, [step.part]: answer };
     }
@@ -57,7 +57,7 @@ export class ConnectionExplanation {
   }
 }
 
-function choose(step: Step, choices: readonly Choice[]): Promise<string | undefined> {
+function promptChoice(step: Prompt, choices: readonly Choice[]): Promise<string | undefined> {
   const listed = choices.map(({ value, description }) => ({
     value,
     label: withoutIcons(value),

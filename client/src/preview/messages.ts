@@ -6,8 +6,8 @@ import {
   type ExplainedConnection,
   type Graph,
   type Overview,
-  type Place,
   type Preview,
+  type PreviewPlace,
   type Remark,
   type Variant,
 } from '../../../server/src/features/preview/view';
@@ -58,15 +58,18 @@ const action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('applyFix'), edge: z.string(), title: z.string() }),
 ]);
 
-export type Action = z.infer<typeof action>;
+export type PageAction = z.infer<typeof action>;
 
 /** Validates a message. A webview shows text from manifests, so nothing that it sends is taken on trust. */
-export function parseAction(message: unknown): Action | undefined {
+export function parseAction(message: unknown): PageAction | undefined {
   return action.safeParse(message).data;
 }
 
 /** The place that a webview asks for, if the screen really offers it. */
-export function findOfferedPlace(screen: Screen, { path, label }: Pick<Place, 'path' | 'label'>): Place | undefined {
+export function findOfferedPlace(
+  screen: Screen,
+  { path, label }: Pick<PreviewPlace, 'path' | 'label'>,
+): PreviewPlace | undefined {
   return listPlaced(screen).find(({ place }) => place?.path === path && place.label === label)?.place;
 }
 

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { Uri, ViewColumn, window, type ExtensionContext, type Webview, type WebviewPanel } from 'vscode';
 import { describeError } from '../../../server/src/util/words';
-import { uriOfPath } from '../cluster-documents';
-import { reportingFailure } from '../messages';
-import { findOfferedPlace, parseAction, type Action, type Screen } from './messages';
-import { reveal } from './reveal';
+import { toUri } from '../cluster-documents';
+import { runReportingFailure } from '../messages';
+import { findOfferedPlace, parseAction, type PageAction, type Screen } from './messages';
+import { revealPlace } from './reveal';
 
 const COLUMNS = [ViewColumn.One, ViewColumn.Two, ViewColumn.Three, ViewColumn.Four, ViewColumn.Five];
 const LOADING: Screen = { kind: 'notice', text: 'Loading…' };
 
-export type PanelAction = Exclude<Action, { type: 'ready' | 'reveal' }>;
+export type PanelAction = Exclude<PageAction, { type: 'ready' | 'reveal' }>;
 
 export interface PanelOptions {
   readonly viewType: string;
@@ -104,22 +104,22 @@ export class Panel {
     panel.iconPath = Uri.joinPath(root, 'media/icon.png');
     panel.webview.onDidReceiveMessage((message: unknown) => {
       const action = parseAction(message);
-      if (action) void reportingFailure('JobNet could not do that', () => this.receive(action));
+      if (action) void runReportingFailure('JobNet could not do that', () => this.receive(action));
     });
     panel.onDidChangeViewState(() => this.isOutdated && this.refresh());
     panel.onDidDispose(() => {
       this.panel = undefined;
       this.screen = LOADING;
     });
-    panel.webview.html = page(panel.webview, root);
+    panel.webview.html = renderPage(panel.webview, root);
   }
 
-  private async receive(action: Action): Promise<void> {
+  private async receive(action: PageAction): Promise<void> {
     if (action.type === 'ready') {
       this.show(this.screen);
     } else if (action.type === 'reveal') {
       const place = findOfferedPlace(this.screen, action);
-      if (place) await reveal(uriOfPath(place.path), place.range, this.otherColumn);
+      if (place) await revealPlace(toUri(place.path), place.range, this.otherColumn);
     } else {
       await this.options.act?.(action);
     }
@@ -129,7 +129,7 @@ export class Panel {
 /**
  * The HTML page, with no text from the workspace. Trusted Types make the browser refuse markup that a script writes.
  */
-function page(webview: Webview, root: Uri): string {
+function renderPage(webview: Webview, root: Uri): string {
   const nonce = randomUUID();
   const address = (file: string): string => webview.asWebviewUri(Uri.joinPath(root, file)).toString();
   const policy = [

@@ -20,12 +20,12 @@ import {
 } from '../../../server/src/lsp/protocol';
 import type { FeatureContext } from '../feature';
 import { isEditable } from '../files';
-import { inform, withoutIcons } from '../messages';
-import { cursorOf } from '../targets';
+import { showInformation, withoutIcons } from '../messages';
+import { findCursor } from '../targets';
 import { exportMermaid, exportSvg } from './exports';
 import { getContent, isGraphScreen, type PreviewScreen, type Screen } from './messages';
 import { Panel, type PanelAction } from './panel';
-import { reveal, wasRevealed } from './reveal';
+import { revealPlace, wasRevealed } from './reveal';
 
 const NOTICES = {
   indexing: 'JobNet is reading the manifests…',
@@ -52,12 +52,12 @@ export class PolicyPreview {
 
   /** @param target The id of a job. Without one, the cursor decides. */
   open(target?: string): void {
-    const cursor = target === undefined ? cursorOf(this.context.client) : undefined;
+    const cursor = target === undefined ? findCursor(this.context.client) : undefined;
     this.showJob({ cursor, current: target ?? this.focus.current });
   }
 
   openAllNamespaces(): void {
-    this.showRegion({ cursor: cursorOf(this.context.client) });
+    this.showRegion({ cursor: findCursor(this.context.client) });
   }
 
   /** Opens the namespace of the object at the cursor, or else asks the user for one. */
@@ -69,7 +69,7 @@ export class PolicyPreview {
 
   follow(editor: TextEditor | undefined): void {
     if (this.region || !editor || !isEditable(editor.document.uri)) return;
-    const cursor = wasRevealed(editor) ? undefined : cursorOf(this.context.client);
+    const cursor = wasRevealed(editor) ? undefined : findCursor(this.context.client);
     this.focus = { ...this.focus, cursor };
     if (cursor) this.panel.refresh();
   }
@@ -177,7 +177,7 @@ export class PolicyPreview {
 
   private listRegions(): Promise<RegionChoice[]> {
     const { client } = this.context;
-    return client.sendRequest<RegionChoice[]>(REGIONS_REQUEST, { cursor: cursorOf(client) });
+    return client.sendRequest<RegionChoice[]>(REGIONS_REQUEST, { cursor: findCursor(client) });
   }
 
   private async findFixes(screen: PreviewScreen, edge: string): Promise<void> {
@@ -194,7 +194,8 @@ export class PolicyPreview {
     const [uri, [first] = []] = edit.entries()[0] ?? [];
     this.focus = { current: screen.preview.target };
     if (!(await workspace.applyEdit(edit))) throw new Error('The editor refused the edit.');
-    if (uri && first) await reveal(uri, { start: first.range.start, end: first.range.start }, this.panel.otherColumn);
+    if (uri && first)
+      await revealPlace(uri, { start: first.range.start, end: first.range.start }, this.panel.otherColumn);
   }
 
   private prove({ preview }: PreviewScreen, edge: string): Promise<EdgeFix[]> {
@@ -211,7 +212,7 @@ async function choose<Choice extends RegionChoice | TargetInfo>(
   placeHolder: string,
 ): Promise<Choice | undefined> {
   if (choices.length === 0) {
-    inform('JobNet found no workload or policy in this workspace.');
+    showInformation('JobNet found no workload or policy in this workspace.');
     return undefined;
   }
   const items = choices.map((choice) => ({

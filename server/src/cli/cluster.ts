@@ -35,7 +35,7 @@ export function addClusterOptions(command: Command): Command {
 export async function joinCluster(workspaces: readonly Workspace[], options: ClusterOptions): Promise<Doubt[]> {
   if (!options.cluster) return [];
   try {
-    const live = await connect(workspaces, options);
+    const live = await connectToCluster(workspaces, options);
     live.snapshot.notes.forEach(printWarning);
     return [];
   } catch (error) {
@@ -46,7 +46,10 @@ export async function joinCluster(workspaces: readonly Workspace[], options: Clu
   }
 }
 
-export async function connect(workspaces: readonly Workspace[], options: ClusterOptions): Promise<LiveCluster> {
+export async function connectToCluster(
+  workspaces: readonly Workspace[],
+  options: ClusterOptions,
+): Promise<LiveCluster> {
   const interest = computeInterest(workspaces.flatMap((workspace) => workspace.listEnvironments()));
   const live = new LiveCluster(await readCluster(interest, toApiOptions(options)));
   for (const workspace of workspaces) workspace.setCluster(live);

@@ -1,12 +1,12 @@
 import { Option, type Command } from 'commander';
 import {
-  clusterJson,
-  clusterText,
   compareWithCluster,
+  formatClusterText,
   hasDifferences,
+  toClusterJson,
   type ClusterReport,
 } from '../features/cluster/compare';
-import { connect } from './cluster';
+import { connectToCluster } from './cluster';
 import { addCommandWithInput, chooseEnvironments, formatOption, withInput, type InputOptions } from './input';
 import { describePlace, EXIT, printJson, printLines } from './output';
 
@@ -35,10 +35,10 @@ export function addCompare(program: Command): void {
     .action((paths: string[], options: CompareFlags) =>
       // There is nothing to go on with offline, so the cluster is read here, where a failure ends the run.
       withInput(paths, { ...options, cluster: false }, async ({ workspace }) => {
-        const live = await connect([workspace], options);
+        const live = await connectToCluster([workspace], options);
         const report = compareWithCluster(chooseEnvironments(workspace, options), live, describePlace);
-        if (options.format === 'json') printJson(clusterJson(report));
-        else printLines(clusterText(report));
+        if (options.format === 'json') printJson(toClusterJson(report));
+        else printLines(formatClusterText(report));
         if (options.failOn && FAILS[options.failOn](report)) process.exitCode = EXIT.findings;
       }),
     );

@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import { dropRepeatedTargets, listTargetsAmong } from '../analysis/targets';
 import {
   describeValidation,
-  generatedPolicies,
-  validationOf,
-  writtenPolicies,
+  listGeneratedPolicies,
+  listWrittenPolicies,
+  summariseValidation,
   type Validation,
 } from '../features/cluster/validation';
-import { dryRun } from '../sources/cluster/dry-run';
-import { connect, toApiOptions } from './cluster';
+import { runDry } from '../sources/cluster/dry-run';
+import { connectToCluster, toApiOptions } from './cluster';
 import {
   addCommandWithInput,
   chooseEnvironments,
@@ -30,24 +30,27 @@ export function addValidate(program: Command): void {
     .addOption(formatOption(['text', 'json']))
     .action((paths: string[], options: ValidateOptions) =>
       withInput(paths, { ...options, cluster: false }, async (input) => {
-        const validation = await validate(input, options);
-        print(validation, options);
+        const validation = await runValidate(input, options);
+        printValidation(validation, options);
         if (validation.rejected > 0) process.exitCode = EXIT.findings;
         else if (validation.accepted === 0 && validation.unchecked > 0) process.exitCode = EXIT.failure;
       }),
     );
 }
 
-async function validate({ workspace }: Input, options: ValidateOptions): Promise<Validation> {
+async function runValidate({ workspace }: Input, options: ValidateOptions): Promise<Validation> {
   // Only generation has a use for what the cluster holds.
-  if (options.generated) (await connect([workspace], options)).snapshot.notes.forEach(printWarning);
+  if (options.generated) (await connectToCluster([workspace], options)).snapshot.notes.forEach(printWarning);
   const environments = chooseEnvironments(workspace, options);
   const targets = options.generated ? environments.flatMap((each) => listTargetsAmong(each.listSubjects(), each)) : [];
-  const submissions = [...writtenPolicies(environments), ...dropRepeatedTargets(targets).flatMap(generatedPolicies)];
-  return validationOf(await dryRun(submissions, toApiOptions(options)));
+  const submissions = [
+    ...listWrittenPolicies(environments),
+    ...dropRepeatedTargets(targets).flatMap(listGeneratedPolicies),
+  ];
+  return summariseValidation(await runDry(submissions, toApiOptions(options)));
 }
 
-function print(validation: Validation, { format }: ValidateOptions): void {
+function printValidation(validation: Validation, { format }: ValidateOptions): void {
   const remarks = validation.remarks.map(({ at, ...remark }) => ({ ...remark, ...toPrintedPlace(at) }));
   if (format === 'json') return printJson({ ...validation, remarks });
   printLines([

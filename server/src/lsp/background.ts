@@ -3,7 +3,7 @@ import type { Finding } from '../analysis/findings/finding';
 import type { Workspace } from '../analysis/workspace';
 import { openView, type FileView } from '../features/view';
 import type { SourceFile } from '../manifests/source-file';
-import { inSlices, timeSlice } from './slices';
+import { runInSlices, startTimeSlice } from './slices';
 
 /** How long a request at the cursor waits for the analysis before it answers from what is there. */
 const PATIENCE_MS = 150;
@@ -12,7 +12,7 @@ const LONG_PATIENCE_MS = 2000;
 /** In files. More are not analysed in that time. */
 const SHORT_BACKLOG = 100;
 
-interface Host {
+interface BackgroundOwner {
   readonly workspace: Workspace;
   readonly open: ReadonlyMap<string, string>;
   logFailure(error: unknown): void;
@@ -44,28 +44,28 @@ export class Background {
   private readonly listeners: (() => void)[] = [];
   private readonly waiting: (() => void)[] = [];
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: BackgroundOwner) {}
 
   /** Never waits long. */
-  viewOf(file: SourceFile): FileView {
+  getView(file: SourceFile): FileView {
     const { workspace } = this.host;
     const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
-    const view = openView(workspace, file, timeSlice(isWorthWaiting ? PATIENCE_MS : 0));
+    const view = openView(workspace, file, startTimeSlice(isWorthWaiting ? PATIENCE_MS : 0));
     this.hasWaitedInVain = view.isBehind;
     this.start();
     return view;
   }
 
   /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
-  async caughtUp(): Promise<void> {
+  async waitForAnalysis(): Promise<void> {
     this.start();
     while (this.isHeldBack || this.isRunning) await new Promise<void>((resolve) => this.waiting.push(resolve));
   }
 
-  /** Gives the analysis of an edit more time than `viewOf` does, but does not wait for files that are read in bulk. */
+  /** Gives the analysis of an edit more time than `getView` does, but does not wait for files that are read in bulk. */
   async waitForEdits(): Promise<void> {
     if (!this.isFarBehind)
-      await Promise.race([this.caughtUp(), setTimeout(LONG_PATIENCE_MS, undefined, { ref: false })]);
+      await Promise.race([this.waitForAnalysis(), setTimeout(LONG_PATIENCE_MS, undefined, { ref: false })]);
   }
 
   /** The listener runs each time that the analysis has caught up with a change. */
@@ -74,7 +74,7 @@ export class Background {
   }
 
   /** Call it after changing the workspace. Changes that arrive together are analysed together. */
-  changed(): void {
+  onChanged(): void {
     this.isOutdated = true;
     this.revision += 1;
     this.start();
@@ -87,18 +87,18 @@ export class Background {
 
   endIndexing(): void {
     this.isIndexing = false;
-    this.changed();
+    this.onChanged();
   }
 
   /** Holds the analysis back while a few files are read, so that no finding comes from half of a change. */
-  async whileReading(reading: Promise<unknown>): Promise<void> {
+  async waitWhileReading(reading: Promise<unknown>): Promise<void> {
     this.isReadingChanges = true;
     this.revision += 1;
     try {
       await reading;
     } finally {
       this.isReadingChanges = false;
-      this.changed();
+      this.onChanged();
     }
   }
 
@@ -124,7 +124,7 @@ export class Background {
         // The findings after a trial are those before it, so listeners hear nothing.
         const work = this.isOutdated ? this.catchUp() : this.settle();
         this.isOutdated = false;
-        await inSlices(work, () => !this.isOutdated && !this.isHeldBack);
+        await runInSlices(work, () => !this.isOutdated && !this.isHeldBack);
       }
     } finally {
       this.isRunning = false;
@@ -145,7 +145,7 @@ export class Background {
   }
 
   private *settle(): Generator {
-    while (!this.host.workspace.settle(timeSlice())) yield;
+    while (!this.host.workspace.settle(startTimeSlice())) yield;
     this.hasWaitedInVain = false;
   }
 }

@@ -16,11 +16,11 @@ export function fitDiagnostic(diagnostic: Diagnostic, { textDocument }: ClientCa
 /** @param formats The formats that the client takes in this place, the one that it prefers first. */
 export function fitMarkup(text: Markdown, formats: readonly MarkupKind[] = []): MarkupContent {
   return formats[0] === MarkupKind.Markdown
-    ? { kind: MarkupKind.Markdown, value: printMarkdown(text, addressOf) }
+    ? { kind: MarkupKind.Markdown, value: printMarkdown(text, getAddress) }
     : { kind: MarkupKind.PlainText, value: printPlainText(text) };
 }
 
 /** The address of a link to a span. `toUri` encodes brackets and spaces, so no file name can end the link early. */
-function addressOf({ file, start }: Span): string {
+function getAddress({ file, start }: Span): string {
   return `${toUri(file.path)}#L${toPosition(file, start).line + 1}`;
 }

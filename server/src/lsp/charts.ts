@@ -7,11 +7,11 @@ import { isWithin } from '../util/paths';
 import type { Feature, Session } from './session';
 
 /** Runs Helm in the background: once for each release, and again whenever one of its files changes on disk. */
-export const charts: Feature = (session) => {
+export const registerCharts: Feature = (session) => {
   const renderer = new Renderer(session);
   session.background.onSettled(() => renderer.catchUp());
   session.shutdownSignal.addEventListener('abort', () => renderer.stop());
-  session.onDiskChange((path) => renderer.changedOnDisk(path));
+  session.onDiskChange((path) => renderer.onChangedOnDisk(path));
   return {};
 };
 
@@ -28,7 +28,7 @@ class Renderer {
 
   constructor(private readonly session: Session) {}
 
-  changedOnDisk(path: string): void {
+  onChangedOnDisk(path: string): void {
     for (const [key, release] of this.current) if (isRenderedFrom(release, path)) this.forget(key);
   }
 
@@ -78,7 +78,7 @@ class Renderer {
     }
     if (controller.signal.aborted) return;
     this.running.delete(key);
-    this.session.background.changed();
+    this.session.background.onChanged();
     this.startWaiting(workspace);
   }
 }

@@ -11,22 +11,22 @@ import type { Environment } from '../analysis/environment';
 import { LiveCluster } from '../analysis/live/cluster';
 import { listTargetsAmong } from '../analysis/targets';
 import type { Workspace } from '../analysis/workspace';
-import { clusterText, compareWithCluster } from '../features/cluster/compare';
+import { compareWithCluster, formatClusterText } from '../features/cluster/compare';
 import {
   describeValidation,
-  generatedPolicies,
   keepCurrentAnswers,
-  policiesIn,
-  remarksOn,
-  validationOf,
-  writtenPolicies,
+  listGeneratedPolicies,
+  listPoliciesIn,
+  listRemarksOn,
+  listWrittenPolicies,
+  summariseValidation,
   type Answer,
-  type Remark,
+  type ServerRemark,
   type Submission,
 } from '../features/cluster/validation';
 import { toPosition, toVisibleSpan, type Span } from '../manifests/source-file';
-import { clusterContexts, type ApiOptions } from '../sources/cluster/api';
-import { dryRun } from '../sources/cluster/dry-run';
+import { listClusterContexts, type ApiOptions } from '../sources/cluster/api';
+import { runDry } from '../sources/cluster/dry-run';
 import type { CredentialCache } from '../sources/cluster/login';
 import type { LoginConsole } from '../sources/cluster/login-program';
 import { readCluster } from '../sources/cluster/read';
@@ -50,7 +50,7 @@ import {
   type ValidateResult,
 } from './cluster-protocol';
 import { toLivePath, toPath, toRange, toUri } from './convert';
-import { SEVERITIES } from './diagnostics';
+import { LSP_SEVERITIES } from './diagnostics';
 import type { Feature } from './session';
 import { onTrustedRequest } from './trust';
 
@@ -65,7 +65,7 @@ interface Noted {
 const NOTHING_NOTED: Noted = { params: {}, answers: [] };
 
 /** Serves the requests about a live cluster. Nothing here runs unless the client asks for it. */
-export const cluster: Feature = (session) => {
+export const registerCluster: Feature = (session) => {
   const { connection } = session;
   /** Ends the reading that is under way, so that it cannot undo a later request. */
   let reading = new AbortController();
@@ -74,14 +74,14 @@ export const cluster: Feature = (session) => {
 
   const use = (live: LiveCluster | undefined): void => {
     session.workspace.setCluster(live);
-    session.background.changed();
+    session.background.onChanged();
   };
 
   const connect = async (options: RequestOptions): Promise<LiveCluster> => {
     reading.abort();
     reading = new AbortController();
     const signal = AbortSignal.any([options.signal, reading.signal]);
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     const live = new LiveCluster(
       await readCluster(computeInterest(session.workspace.listEnvironments()), { ...options, signal }),
     );
@@ -105,34 +105,36 @@ export const cluster: Feature = (session) => {
     });
   };
 
-  onClusterRequest(CONTEXTS_REQUEST, (): Promise<ContextInfo[]> => clusterContexts());
+  onClusterRequest(CONTEXTS_REQUEST, (): Promise<ContextInfo[]> => listClusterContexts());
   onClusterRequest(CONNECT_REQUEST, async (_, options): Promise<ConnectResult> => {
     const { context, notes } = (await connect(options)).snapshot;
     return { context, notes };
   });
   onClusterRequest(COMPARE_REQUEST, async (params, options): Promise<CompareResult> => {
     const live = await connect(options);
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     const { workspace } = session;
-    const report = compareWithCluster(environmentsFor(params, workspace), live, (span) => placeIn(workspace, span));
-    return { context: report.context, notes: report.notes, text: `${clusterText(report).join('\n')}\n` };
+    const report = compareWithCluster(listEnvironmentsFor(params, workspace), live, (span) =>
+      getPlaceIn(workspace, span),
+    );
+    return { context: report.context, notes: report.notes, text: `${formatClusterText(report).join('\n')}\n` };
   });
   onClusterRequest(VALIDATE_REQUEST, async (params, options): Promise<ValidateResult> => {
-    await session.background.caughtUp();
-    const answers = await dryRun(submissionsFor(params, session.workspace), options);
+    await session.background.waitForAnalysis();
+    const answers = await runDry(listSubmissionsFor(params, session.workspace), options);
     // The user may have gone on editing while the API server answered.
-    await session.background.caughtUp();
-    const current = keepCurrentAnswers(answers, submissionsFor(params, session.workspace));
-    noted = { params, answers: current.filter((answer) => remarksOn(answer).length > 0) };
+    await session.background.waitForAnalysis();
+    const current = keepCurrentAnswers(answers, listSubmissionsFor(params, session.workspace));
+    noted = { params, answers: current.filter((answer) => listRemarksOn(answer).length > 0) };
     const outdated = answers.length - current.length;
     const caveat =
       outdated > 0 ? ` Run it again for the ${pluralise(outdated, 'policy', 'policies')} edited since.` : '';
-    return { summary: describeValidation(validationOf(answers)) + caveat, ...toNotes(current, params) };
+    return { summary: describeValidation(summariseValidation(answers)) + caveat, ...toNotes(current, params) };
   });
   session.background.onSettled(() => {
     const { params, answers } = noted;
     if (answers.length === 0) return;
-    noted = { params, answers: keepCurrentAnswers(answers, submissionsFor(params, session.workspace)) };
+    noted = { params, answers: keepCurrentAnswers(answers, listSubmissionsFor(params, session.workspace)) };
     if (noted.answers.length < answers.length)
       void connection.sendNotification(DRY_RUN_NOTES_NOTIFICATION, toNotes(noted.answers, params));
   });
@@ -182,38 +184,38 @@ class EditorLoginConsole implements LoginConsole {
   }
 }
 
-function environmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
+function listEnvironmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
   const path = uri.startsWith('file:') ? toPath(uri) : undefined;
   const isPlaced = path !== undefined && workspace.listEnvironmentsOf(path).length > 0;
   return isPlaced ? [workspace.getEnvironment(path)] : workspace.listEnvironments();
 }
 
-function submissionsFor(params: ValidateParams, workspace: Workspace): Submission[] {
+function listSubmissionsFor(params: ValidateParams, workspace: Workspace): Submission[] {
   const { uri, draft } = params;
   if (uri !== undefined && draft !== undefined)
-    return policiesIn({ path: uri, text: draft }, workspace.getRoot('').config.defaultNamespace ?? 'default');
-  const environments = environmentsFor(params, workspace);
+    return listPoliciesIn({ path: uri, text: draft }, workspace.getRoot('').config.defaultNamespace ?? 'default');
+  const environments = listEnvironmentsFor(params, workspace);
   const path = (uri && toPath(uri)) ?? '';
   const targets = environments.flatMap((environment) =>
     listTargetsAmong(environment.listSubjectsIn(path), environment),
   );
-  return [...writtenPolicies(environments), ...targets.flatMap(generatedPolicies)];
+  return [...listWrittenPolicies(environments), ...targets.flatMap(listGeneratedPolicies)];
 }
 
-function placeIn(workspace: Workspace, span: Span): string {
+function getPlaceIn(workspace: Workspace, span: Span): string {
   const { file, start } = toVisibleSpan(span);
   return `${toRelativePath(workspace.getRoot(file.path).folder, file.path)}:${toPosition(file, start).line + 1}`;
 }
 
 function toNotes(answers: readonly Answer[], { uri }: ValidateParams): DryRunNotes {
   const files = Array.from(
-    groupBy(validationOf(answers).remarks, ({ at }) => at.file.path),
+    groupBy(summariseValidation(answers).remarks, ({ at }) => at.file.path),
     // A draft has its address for a path.
     ([path, remarks]) => ({ uri: path === uri ? path : toUri(path), diagnostics: remarks.map(toDiagnostic) }),
   );
   return { files };
 }
 
-function toDiagnostic({ severity, message, at }: Remark): Diagnostic {
-  return { source: 'jobnet', code: 'dry-run', severity: SEVERITIES[severity], message, range: toRange(at) };
+function toDiagnostic({ severity, message, at }: ServerRemark): Diagnostic {
+  return { source: 'jobnet', code: 'dry-run', severity: LSP_SEVERITIES[severity], message, range: toRange(at) };
 }

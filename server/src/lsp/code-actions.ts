@@ -20,7 +20,7 @@ import { uniqueBy } from '../util/collections';
 import { fitDiagnostic } from './capabilities';
 import { toWorkspaceEdit } from './convert';
 import { toDiagnostic } from './diagnostics';
-import { targetsAt } from './generate';
+import { listTargetsAt } from './generate';
 import { GENERATE_COMMAND } from './protocol';
 import type { Feature, Session } from './session';
 
@@ -30,7 +30,7 @@ const GENERATE_KIND = `${CodeActionKind.Refactor}.jobnet.generate`;
 const APPLY_COMMAND = 'jobnet.applyFix';
 
 /** Serves fixes. None is ever a `source.fixAll` action: fixes open traffic, so none may run on save. */
-export const codeActions: Feature = (session) => {
+export const registerCodeActions: Feature = (session) => {
   session.background.onSettled(() => {
     const environments = session.workspace.listEnvironments();
     session.labelHistory.watch(environments);
@@ -76,10 +76,10 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
     params.context.only?.some((only) => `${kind}.`.startsWith(`${only}.`)) ?? true;
   if (session.background.isIndexing) return [];
   // Editors ask at every move of the cursor, which must not hold up hover or completion.
-  await session.background.caughtUp();
+  await session.background.waitForAnalysis();
   const following = wants(CodeActionKind.QuickFix) ? followActions(params, session) : [];
-  const findings = wants(CodeActionKind.QuickFix) ? findingsAt(params, session) : [];
-  const fixes = findings.flatMap((finding) => quickFixes(finding, session));
+  const findings = wants(CodeActionKind.QuickFix) ? listFindingsAt(params, session) : [];
+  const fixes = findings.flatMap((finding) => offerQuickFixes(finding, session));
   session.logRecordedFailures();
   return [
     // A label that has changed by a letter or two also looks like a typo, whose fix is the same edit.
@@ -93,8 +93,8 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
 /**
  * The findings on the lines of a range. Anywhere on the line will do, since a finding's span is often one short word.
  */
-function findingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
-  const file = session.cursorAt(textDocument.uri, range.start)?.file;
+function listFindingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
+  const file = session.findCursorAt(textDocument.uri, range.start)?.file;
   if (!file) return [];
   const start = toOffset(file, { line: range.start.line, character: 0 });
   return session.workspace
@@ -102,7 +102,7 @@ function findingsAt({ textDocument, range }: CodeActionParams, session: Session)
     .filter(({ at }) => at.end >= start && toPosition(file, at.start).line <= range.end.line);
 }
 
-function quickFixes(finding: Finding, { workspace, client }: Session): CodeAction[] {
+function offerQuickFixes(finding: Finding, { workspace, client }: Session): CodeAction[] {
   const canCreate = client.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes('create') ?? false;
   const fixes = [...proveFixes(workspace, finding)].filter(({ newPaths }) => canCreate || newPaths.length === 0);
   return fixes.map(({ title, splices, newPaths, safety }, at) => ({
@@ -115,7 +115,7 @@ function quickFixes(finding: Finding, { workspace, client }: Session): CodeActio
 }
 
 function followActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
-  const cursor = session.cursorAt(textDocument.uri, range.start);
+  const cursor = session.findCursorAt(textDocument.uri, range.start);
   const fixes = cursor ? findFollowingFixes(cursor, session.workspace, session.labelHistory) : [];
   return fixes.map(({ title, splices, safety }, at) => ({
     title,
@@ -133,7 +133,7 @@ function ignoreActions(finding: Finding): CodeAction[] {
 }
 
 function generateActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
-  return targetsAt(session.cursorAt(textDocument.uri, range.start), session).map((target) => {
+  return listTargetsAt(session.findCursorAt(textDocument.uri, range.start), session).map((target) => {
     const title = `Generate Network Policy for ${describeResource(target.resource)}`;
     return {
       title,

@@ -20,11 +20,11 @@ import type { Feature, Session } from './session';
 
 const SECTION = 'jobnet';
 
-interface Settings {
+interface LensSettings {
   readonly codeLens?: boolean;
 }
 
-export const codeLenses: Feature = (session) => {
+export const registerCodeLenses: Feature = (session) => {
   const { connection, client, options } = session;
   const refresh = (): void => {
     if (!client.capabilities.workspace?.codeLens?.refreshSupport) return;
@@ -35,7 +35,7 @@ export const codeLenses: Feature = (session) => {
 
   /** A count from half a workspace would be false, so lenses wait for the analysis. */
   const lensesOf = async (uri: string): Promise<Lens[]> => {
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     const file = session.workspace.file(toPath(uri) ?? '');
     return file ? listLensesIn(openView(session.workspace, file)) : [];
   };
@@ -44,7 +44,7 @@ export const codeLenses: Feature = (session) => {
     if (!(await isEnabled())) return [];
     return (await lensesOf(uri)).map((lens, index) => {
       const range = toRange(lens.at);
-      const command = options.commands ? commandOf(lens, { uri, title: lens.title, index }) : undefined;
+      const command = options.commands ? findCommand(lens, { uri, title: lens.title, index }) : undefined;
       return { range, command: command ?? { title: lens.title, command: '' } };
     });
   });
@@ -55,7 +55,7 @@ export const codeLenses: Feature = (session) => {
   return { codeLensProvider: {} };
 };
 
-function commandOf({ title, shows, generates }: Lens, reference: LensReference): Command | undefined {
+function findCommand({ title, shows, generates }: Lens, reference: LensReference): Command | undefined {
   if (generates)
     return { title: `${title}: generate`, command: GENERATE_COMMAND, arguments: [makeTargetId(generates)] };
   return shows?.length ? { title, command: SHOW_PLACES_COMMAND, arguments: [reference] } : undefined;
@@ -65,10 +65,10 @@ function commandOf({ title, shows, generates }: Lens, reference: LensReference):
 function watchSetting(session: Session, onChange: () => void): () => Promise<boolean> {
   const { connection, client } = session;
   const { configuration, didChangeConfiguration } = client.capabilities.workspace ?? {};
-  let sent: Settings | undefined;
+  let sent: LensSettings | undefined;
   let isRegistered = false;
   connection.onDidChangeConfiguration(({ settings }) => {
-    sent = (settings as { [SECTION]?: Settings } | null)?.[SECTION];
+    sent = (settings as { [SECTION]?: LensSettings } | null)?.[SECTION];
     onChange();
   });
   return async () => {
@@ -78,7 +78,7 @@ function watchSetting(session: Session, onChange: () => void): () => Promise<boo
       connection.client.register(DidChangeConfigurationNotification.type, { section: SECTION }).catch(() => undefined);
     }
     const asked = configuration ? connection.workspace.getConfiguration(SECTION).catch(() => sent) : sent;
-    const settings = (await asked) as Settings | null | undefined;
+    const settings = (await asked) as LensSettings | null | undefined;
     return settings?.codeLens !== false;
   };
 }

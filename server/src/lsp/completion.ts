@@ -24,11 +24,11 @@ const KINDS = {
 
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
-export const completion: Feature = (session) => {
+export const registerCompletion: Feature = (session) => {
   const { client, options, yamlServer } = session;
   const capabilities = client.capabilities.textDocument?.completion ?? {};
   session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
-    const place = await session.patientPlaceAt(textDocument.uri, position);
+    const place = await session.findPatientPlaceAt(textDocument.uri, position);
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,

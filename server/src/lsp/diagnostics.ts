@@ -10,7 +10,7 @@ import { CURSOR_NOTIFICATION, type CursorParams } from './protocol';
 import type { Feature } from './session';
 import { ShownFindings } from './shown-findings';
 
-export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
+export const LSP_SEVERITIES: Record<Severity, DiagnosticSeverity> = {
   error: DiagnosticSeverity.Error,
   warning: DiagnosticSeverity.Warning,
   info: DiagnosticSeverity.Information,
@@ -18,7 +18,7 @@ export const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
 };
 
 /** Publishes the findings of every file, open or not, whenever they change. Open files come first. */
-export const diagnostics: Feature = (session) => {
+export const registerDiagnostics: Feature = (session) => {
   const published = new Map<string, string>();
   /** The files whose diagnostics may be out of date, or were published ahead of the analysis. */
   const provisional = new Set<string>();
@@ -37,7 +37,7 @@ export const diagnostics: Feature = (session) => {
   };
 
   session.connection.onNotification(CURSOR_NOTIFICATION, ({ cursor }: CursorParams = {}) =>
-    session.typing.cursorMoved(cursor && session.cursorAt(cursor.uri, cursor.position)),
+    session.typing.onCursorMoved(cursor && session.findCursorAt(cursor.uri, cursor.position)),
   );
 
   session.background.publisher = {
@@ -70,7 +70,7 @@ export function toDiagnostic({ rule, severity, message, at, related }: Finding):
     source: 'jobnet',
     code: rule,
     codeDescription: { href: toUri(getRulePagePath(rule)) },
-    severity: SEVERITIES[severity],
+    severity: LSP_SEVERITIES[severity],
     message,
     range: toRange(at),
     relatedInformation: related.map((note) => ({ location: toLocation(note.at), message: note.message })),

@@ -10,11 +10,11 @@ import {
 import type { Feature } from './session';
 
 /** Tells the client which environments a file is in, and lets it choose the one that hover and preview use. */
-export const environments: Feature = (session) => {
+export const registerEnvironments: Feature = (session) => {
   const { connection } = session;
   connection.onRequest(ENVIRONMENTS_REQUEST, async ({ uri }: EnvironmentsParams): Promise<EnvironmentsResult> => {
     // Editors ask at every change of tab, which must not hold up hover or completion.
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     const [path, { workspace }] = [toPath(uri), session];
     if (path === undefined) return { names: [] };
     const names = workspace.listEnvironmentsOf(path).map(({ name }) => name);
@@ -22,7 +22,7 @@ export const environments: Feature = (session) => {
   });
   connection.onRequest(CHOOSE_ENVIRONMENT_REQUEST, ({ name }: ChooseEnvironmentParams): void => {
     session.workspace.prefer(name);
-    session.background.changed();
+    session.background.onChanged();
   });
   session.background.onSettled(() => {
     if (!session.options.commands) return;

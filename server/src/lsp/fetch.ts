@@ -11,13 +11,13 @@ import type { Feature } from './session';
 import { onTrustedRequest } from './trust';
 
 /** Downloads when the client asks for it, and notices what `jobnet fetch` has downloaded in a terminal. */
-export const fetching: Feature = (session) => {
+export const registerFetching: Feature = (session) => {
   const { background, connection } = session;
   /** For each folder of the cache, the revision that the workspace was last told of. */
   const revisions = new Map<string, string | undefined>();
 
   const readCacheAgain = async (): Promise<void> => {
-    await background.caughtUp();
+    await background.waitForAnalysis();
     const { workspace } = session;
     const changed = new Set<string | undefined>();
     for (const remote of workspace.listRemotes()) {
@@ -28,18 +28,18 @@ export const fetching: Feature = (session) => {
     }
     const charts = workspace.listReleases().filter(({ chart }) => changed.has(findFetchedFolder(chart)));
     for (const path of [...changed, ...charts.map(({ chart }) => posix.join(chart, CHART_FILE))])
-      if (path !== undefined) session.changedOnDisk(toUri(path));
+      if (path !== undefined) session.onChangedOnDisk(toUri(path));
     workspace.refreshRemotes();
-    background.changed();
+    background.onChanged();
   };
 
   const findRemotes = async (): Promise<Remote[]> => {
     await readCacheAgain();
-    await background.caughtUp();
+    await background.waitForAnalysis();
     // A chart can deploy entry points, which name further remotes.
     await renderCharts(session.workspace);
-    background.changed();
-    await background.caughtUp();
+    background.onChanged();
+    await background.waitForAnalysis();
     return session.workspace.listRemotes();
   };
 

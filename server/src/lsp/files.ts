@@ -20,7 +20,7 @@ import { listFoldersAbove } from '../util/paths';
 import type { Steps } from '../util/steps';
 import { toPath, toUri } from './convert';
 import type { Session } from './session';
-import { inSlices } from './slices';
+import { runInSlices } from './slices';
 import { Watcher } from './watcher';
 
 /** A change to one of these can change which files belong to the workspace. */
@@ -33,14 +33,14 @@ const MANY_CHANGES = 100;
 
 const READ_THE_REST = { title: 'Read the Rest' };
 
-interface Change {
+interface DiskChange {
   readonly path: string;
   readonly type: FileChangeType;
   readonly scanner: Scanner;
 }
 
 /** Work that yields wherever it can pause, with the share of it that is done if that is known. */
-type Reading = Generator;
+type FileReading = Generator;
 
 export class FileSync {
   readonly capabilities: ServerCapabilities = {
@@ -56,14 +56,14 @@ export class FileSync {
 
   constructor(private readonly session: Session) {
     const { connection } = session;
-    this.documents.onDidChangeContent(({ document }) => this.typed(document));
-    this.documents.onDidClose(({ document }) => this.closed(document));
+    this.documents.onDidChangeContent(({ document }) => this.onTyped(document));
+    this.documents.onDidClose(({ document }) => this.onClosed(document));
     this.documents.onWillSave(({ reason }) => (this.isAutoSaving = reason === TextDocumentSaveReason.AfterDelay));
-    this.documents.onDidSave(({ document }) => this.saved(document));
+    this.documents.onDidSave(({ document }) => this.onSaved(document));
     this.documents.listen(connection);
     this.watcher = new Watcher(session, {
       enqueue: (job) => this.enqueue(job),
-      readChanges: (events) => this.changedOnDisk(events),
+      readChanges: (events) => this.onChangedOnDisk(events),
       readAll: () => this.index(),
     });
   }
@@ -87,29 +87,29 @@ export class FileSync {
     this.queue = this.queue.then(job).catch((error: unknown) => this.session.logFailure(error));
   }
 
-  private typed(document: TextDocument): void {
+  private onTyped(document: TextDocument): void {
     const path = toPath(document.uri);
     if (path === undefined) return;
     const isManifest = isUntitledPath(path) ? document.languageId === 'yaml' : isManifestName(path);
     if (!isManifest) return;
     this.session.yamlServer?.setOpen(path, document.languageId === 'yaml');
-    this.session.typed(path, document.getText());
+    this.session.onTyped(path, document.getText());
   }
 
-  private saved({ uri }: TextDocument): void {
+  private onSaved({ uri }: TextDocument): void {
     if (!this.isAutoSaving) this.session.typing.finish();
     this.isAutoSaving = false;
-    this.session.changedOnDisk(uri);
+    this.session.onChangedOnDisk(uri);
   }
 
-  private closed({ uri }: TextDocument): void {
+  private onClosed({ uri }: TextDocument): void {
     const path = toPath(uri);
     if (path === undefined || !this.session.open.delete(path)) return;
     this.session.yamlServer?.setOpen(path, false);
     this.session.typing.finish();
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);
-    this.session.background.changed();
+    this.session.background.onChanged();
   }
 
   private belongs(path: string): boolean {
@@ -124,7 +124,7 @@ export class FileSync {
   }
 
   /** Reads with a progress bar, and holds findings back meanwhile. Returns false if the user cancelled. */
-  private async withProgress(reading: Reading): Promise<boolean> {
+  private async withProgress(reading: FileReading): Promise<boolean> {
     const { session } = this;
     session.background.beginIndexing();
     let isWhole = false;
@@ -132,18 +132,18 @@ export class FileSync {
       // A client may refuse to show progress.
       const progress = await session.connection.window.createWorkDoneProgress().catch(() => undefined);
       progress?.begin('JobNet', 0, 'Reading manifests', true);
-      const steps = inPercent(reading, (percent) => progress?.report(percent));
+      const steps = reportInPercent(reading, (percent) => progress?.report(percent));
       const isWanted = (): boolean => !progress?.token.isCancellationRequested;
-      const ended = await inSlices(steps, isWanted).finally(() => progress?.done());
+      const ended = await runInSlices(steps, isWanted).finally(() => progress?.done());
       isWhole = ended !== undefined;
       return isWhole;
     } finally {
-      if (!isWhole) this.stoppedShort();
+      if (!isWhole) this.onStoppedShort();
       session.background.endIndexing();
     }
   }
 
-  private stoppedShort(): void {
+  private onStoppedShort(): void {
     const { workspace, connection } = this.session;
     workspace.setPartial(true);
     connection.window
@@ -152,7 +152,7 @@ export class FileSync {
       .catch((error: unknown) => this.session.logFailure(error));
   }
 
-  private *readAll(): Reading {
+  private *readAll(): FileReading {
     const { workspace, folders, open } = this.session;
     for (const folder of folders) yield* this.read({ path: posix.join(folder, CONFIG_FILE) });
     for (const [path, text] of open) workspace.setFile(path, text, { typing: true });
@@ -177,20 +177,20 @@ export class FileSync {
     }
   }
 
-  private async changedOnDisk(events: readonly FileEvent[]): Promise<void> {
-    const changes: Change[] = [];
-    await inSlices(this.sortOut(events, changes));
+  private async onChangedOnDisk(events: readonly FileEvent[]): Promise<void> {
+    const changes: DiskChange[] = [];
+    await runInSlices(this.sortOut(events, changes));
     if (changes.some(({ path }) => SCOPE_FILES.has(posix.basename(path)))) return this.index();
     if (changes.length >= MANY_CHANGES) await this.withProgress(this.readChanges(changes));
-    else await this.session.background.whileReading(inSlices(this.readChanges(changes)));
+    else await this.session.background.waitWhileReading(runInSlices(this.readChanges(changes)));
   }
 
   /** Adds the events that concern the workspace's own files to `changes`. */
-  private *sortOut(events: readonly FileEvent[], changes: Change[]): Steps {
+  private *sortOut(events: readonly FileEvent[], changes: DiskChange[]): Steps {
     const { workspace, folders } = this.session;
     const scanners = folders.map((folder) => makeScanner(workspace, folder));
     for (const { uri, type } of events) {
-      this.session.changedOnDisk(uri);
+      this.session.onChangedOnDisk(uri);
       const path = toPath(uri);
       const scanner = scanners.find((each) => path !== undefined && !each.leavesOut(path));
       if (path !== undefined && scanner) changes.push({ path, type, scanner });
@@ -198,7 +198,7 @@ export class FileSync {
     }
   }
 
-  private *readChanges(changes: readonly Change[]): Reading {
+  private *readChanges(changes: readonly DiskChange[]): FileReading {
     const { workspace, open } = this.session;
     // A folder that goes is reported without its files.
     const deleted = new Set(changes.flatMap(({ path, type }) => (type === FileChangeType.Deleted ? path : [])));
@@ -224,7 +224,7 @@ export class FileSync {
   }
 }
 
-function* inPercent(reading: Reading, report: (percent: number) => void): Steps {
+function* reportInPercent(reading: FileReading, report: (percent: number) => void): Steps {
   let shown = 0;
   for (const share of reading) {
     const percent = typeof share === 'number' ? Math.floor(100 * share) : 0;

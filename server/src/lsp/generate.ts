@@ -38,12 +38,12 @@ import {
 } from './protocol';
 import type { Cursor, Feature, Session } from './session';
 
-export const generation: Feature = (session) => {
+export const registerGeneration: Feature = (session) => {
   const { connection } = session;
   connection.onRequest(TARGETS_REQUEST, async ({ uri, position }: TargetsParams): Promise<TargetInfo[]> => {
-    await session.background.caughtUp();
-    const cursor = uri !== undefined && position ? session.cursorAt(uri, position) : undefined;
-    const atCursor = new Set(targetsAt(cursor, session).map(({ resource }) => resource));
+    await session.background.waitForAnalysis();
+    const cursor = uri !== undefined && position ? session.findCursorAt(uri, position) : undefined;
+    const atCursor = new Set(listTargetsAt(cursor, session).map(({ resource }) => resource));
     return listTargets(session.workspace.listEnvironments()).map((target) => ({
       ...describeTarget(target, session.workspace),
       atCursor: atCursor.has(target.resource),
@@ -51,26 +51,26 @@ export const generation: Feature = (session) => {
   });
 
   connection.onRequest(NAMESPACE_TARGETS_REQUEST, async (): Promise<TargetInfo[]> => {
-    await session.background.caughtUp();
-    return widerTargets(session.workspace).map((target) => describeNamespaceTarget(target, session.workspace));
+    await session.background.waitForAnalysis();
+    return listWiderTargets(session.workspace).map((target) => describeNamespaceTarget(target, session.workspace));
   });
 
   connection.onRequest(QUESTIONS_REQUEST, async (params: GenerateParams): Promise<QuestionsResult> => {
-    await session.background.caughtUp();
-    const target = targetWithId(params.target, session.workspace);
+    await session.background.waitForAnalysis();
+    const target = getTargetWithId(params.target, session.workspace);
     refuseIfUnread(target, session.workspace);
     const [scope, { model }] = [buildScope(target), target.environment];
     return { title: scope.title, questions: listQuestionsFor(scope, getEarlierChoices(scope, model), model) };
   });
 
   connection.onRequest(GENERATE_REQUEST, async (params: GenerateParams): Promise<GenerateResult> => {
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     const { workspace, folders } = session;
-    const findTarget = (): AnyTarget => targetWithId(params.target, workspace);
+    const findTarget = (): AnyTarget => getTargetWithId(params.target, workspace);
     refuseIfUnread(findTarget(), workspace);
     try {
       const change = planChange({ ...params, workspace, folders, findTarget, readFile: readRegularFile });
-      return resultOf(change, workspace);
+      return toResult(change, workspace);
     } catch (error) {
       // A plain error would reach the user behind the name of the request.
       throw new ResponseError(ErrorCodes.InvalidParams, describeError(error));
@@ -79,7 +79,7 @@ export const generation: Feature = (session) => {
   return {};
 };
 
-export function targetsAt(cursor: Cursor | undefined, { workspace }: Session): Target[] {
+export function listTargetsAt(cursor: Cursor | undefined, { workspace }: Session): Target[] {
   if (!cursor) return [];
   const environment = workspace.getEnvironment(cursor.file.path);
   return listTargetsAmong(environment.listSubjectsIn(cursor.file.path), environment).filter(({ resource }) =>
@@ -92,7 +92,7 @@ function refuseIfUnread(target: AnyTarget, workspace: Workspace): void {
   if (refusal !== undefined) throw new ResponseError(REFUSAL_CODE, refusal);
 }
 
-function resultOf(change: GeneratedChange, workspace: Workspace): GenerateResult {
+function toResult(change: GeneratedChange, workspace: Workspace): GenerateResult {
   const { files, policyPath, missing } = change;
   const created = files.filter(({ before }) => before === undefined);
   const creations = created.map(({ path }) => CreateFile.create(toUri(path)));
@@ -113,14 +113,14 @@ function toDocumentEdit({ path, before = '', after }: ProposedFile): TextDocumen
   };
 }
 
-function targetWithId(id: string, workspace: Workspace): AnyTarget {
+function getTargetWithId(id: string, workspace: Workspace): AnyTarget {
   const isMeant = (target: AnyTarget): boolean => makeTargetId(target) === id;
-  const target = listTargets(workspace.listEnvironments()).find(isMeant) ?? widerTargets(workspace).find(isMeant);
+  const target = listTargets(workspace.listEnvironments()).find(isMeant) ?? listWiderTargets(workspace).find(isMeant);
   if (!target) throw new ResponseError(ErrorCodes.InvalidParams, 'That resource is no longer in the workspace.');
   return target;
 }
 
-function widerTargets(workspace: Workspace): NamespaceTarget[] {
+function listWiderTargets(workspace: Workspace): NamespaceTarget[] {
   return listNamespaceTargets(workspace.listEnvironments()).flatMap((target) =>
     [undefined, ...listLikelyFamilies(target.environment.model)].map((family) => ({ ...target, family })),
   );

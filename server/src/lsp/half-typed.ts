@@ -25,7 +25,7 @@ export interface HalfTypedLine {
 
 interface Analysis {
   readonly revision: number;
-  changed(): void;
+  onChanged(): void;
 }
 
 export class Typing {
@@ -43,13 +43,13 @@ export class Typing {
    * Follows an edit. Call it before the analysis hears of the edit.
    * @param before The earlier text. Undefined for a file that has just been opened.
    */
-  edited(path: string, before: string | undefined, text: string): void {
+  onEdited(path: string, before: string | undefined, text: string): void {
     if (before === text) return;
-    this.follow(before === undefined ? undefined : this.lineAfterEdit({ path, text: before }, { path, text }));
+    this.follow(before === undefined ? undefined : this.findLineAfterEdit({ path, text: before }, { path, text }));
   }
 
   /** @param cursor Undefined when it is in no manifest. */
-  cursorMoved(cursor: { readonly file: SourceFile; readonly offset: number } | undefined): void {
+  onCursorMoved(cursor: { readonly file: SourceFile; readonly offset: number } | undefined): void {
     this.isCursorReported = true;
     const line = this.current;
     if (!line) return;
@@ -57,17 +57,17 @@ export class Typing {
   }
 
   /** Finishes the line when another manifest changes, since the findings that this causes must not wait. */
-  changedOnDisk(path: string): void {
+  onChangedOnDisk(path: string): void {
     if (isManifestName(path) && path !== this.current?.file.path) this.finish();
   }
 
   finish(): void {
     if (!this.current) return;
     this.follow(undefined);
-    this.analysis.changed();
+    this.analysis.onChanged();
   }
 
-  private lineAfterEdit(before: SourceFile, file: SourceFile): HalfTypedLine | undefined {
+  private findLineAfterEdit(before: SourceFile, file: SourceFile): HalfTypedLine | undefined {
     const line = this.current?.file.path === file.path ? this.current : undefined;
     if (file.text === line?.origin.file.text) return undefined;
     const change = findChange(before.text, file.text);

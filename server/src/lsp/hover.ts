@@ -6,10 +6,10 @@ import type { Feature } from './session';
 
 const INCOMPLETE = md`_JobNet is still reading the workspace, so this may be incomplete._`;
 
-export const hover: Feature = (session) => {
+export const registerHover: Feature = (session) => {
   const formats = session.client.capabilities.textDocument?.hover?.contentFormat;
   session.connection.onHover(({ textDocument, position }) => {
-    const place = session.placeAt(textDocument.uri, position);
+    const place = session.findPlaceAt(textDocument.uri, position);
     if (!place) return null;
     const help = session.yamlServer?.hasSchemaFor(place.file) ? undefined : explainSetting(place);
     if (help) return { contents: fitMarkup(help, formats) };

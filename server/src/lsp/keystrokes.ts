@@ -7,7 +7,7 @@ const MOST_KEYS = 3;
 /** A pair of brackets or quotes, of which editors add the second when the first is typed. */
 const PAIR = /(\{\}|\[\]|\(\)|""|'')$/;
 
-export interface Change {
+export interface TypedChange {
   /** The offset of the change in the earlier text. */
   readonly start: number;
   /** Where the change leaves the cursor in the later text. */
@@ -18,7 +18,7 @@ export interface Change {
 }
 
 /** The change between two texts. Undefined if only blank lines differ, which editors indent and trim by themselves. */
-export function findChange(before: string, after: string): Change | undefined {
+export function findChange(before: string, after: string): TypedChange | undefined {
   const [earlier, later] = [before.split('\n'), after.split('\n')];
   const lines = countCommonEnds(earlier, later, (a, b) => a === b || (a?.trim() === '' && b?.trim() === ''));
   const [oldLines, newLines] = [sliceMiddle(earlier, lines), sliceMiddle(later, lines)];
@@ -38,14 +38,14 @@ export function findChange(before: string, after: string): Change | undefined {
 }
 
 /** Whether keys other than Enter could have made a change. One key also replaces a selection. */
-export function isKeystroke({ removed, inserted, isWithinLine }: Change): boolean {
+export function isKeystroke({ removed, inserted, isWithinLine }: TypedChange): boolean {
   if (!isWithinLine) return false;
   if (removed === '' || inserted === '') return (removed + inserted).trim().length <= MOST_KEYS;
   return inserted.replace(PAIR, '{').length === 1;
 }
 
 /** Whether a change makes room for a value and gives none, as Enter, a completed key or a deleted word does. */
-export function addsNoValue({ removed, inserted }: Change): boolean {
+export function addsNoValue({ removed, inserted }: TypedChange): boolean {
   return !removed.trim().includes('\n') && inserted.split('\n').every((line) => /(^|[:-])$/.test(line.trim()));
 }
 

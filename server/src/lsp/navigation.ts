@@ -11,10 +11,10 @@ import type { Feature } from './session';
 /**
  * Serves navigation. Definitions answer at once; references and renames must miss nothing, so wait for the analysis.
  */
-export const navigation: Feature = (session) => {
+export const registerNavigation: Feature = (session) => {
   const { connection } = session;
   connection.onDefinition(({ textDocument, position }) => {
-    const place = session.placeAt(textDocument.uri, position);
+    const place = session.findPlaceAt(textDocument.uri, position);
     return toLocations(place ? listDefinitionsAt(place) : []);
   });
 

@@ -29,9 +29,9 @@ import {
   type PreviewResult,
 } from './preview-protocol';
 import type { Feature, Session } from './session';
-import { inSlices } from './slices';
+import { runInSlices } from './slices';
 
-export const preview: Feature = (session) => {
+export const registerPreview: Feature = (session) => {
   const { connection } = session;
   let isWatched = false;
 
@@ -46,10 +46,10 @@ export const preview: Feature = (session) => {
     PREVIEW_REQUEST,
     async (params: PreviewParams): Promise<PreviewResult> => {
       // An open panel asks at every move of the cursor, which must not hold up hover or completion.
-      if (!session.background.isIndexing) await session.background.caughtUp();
+      if (!session.background.isIndexing) await session.background.waitForAnalysis();
       isWatched = true;
       if (session.background.isIndexing) return 'indexing';
-      return hideUrlCredentialsIn(buildPreview(session.workspace, queryOf(params, session), params.variant)) ?? 'empty';
+      return hideUrlCredentialsIn(buildPreview(session.workspace, toQuery(params, session), params.variant)) ?? 'empty';
     },
   );
 
@@ -58,13 +58,13 @@ export const preview: Feature = (session) => {
     async (params: OverviewParams): Promise<OverviewResult> => {
       const { background } = session;
       for (;;) {
-        if (!background.isIndexing) await background.caughtUp();
+        if (!background.isIndexing) await background.waitForAnalysis();
         isWatched = true;
         if (background.isIndexing) return 'indexing';
         const { revision } = background;
-        const steps = buildOverview(session.workspace, { ...params, cursor: queryOf(params, session).cursor });
+        const steps = buildOverview(session.workspace, { ...params, cursor: toQuery(params, session).cursor });
         // A trial between two slices replaces parts of the model without a new revision, and leaves work behind.
-        const built = await inSlices(
+        const built = await runInSlices(
           steps,
           () => background.revision === revision && session.workspace.settle(() => true),
         );
@@ -74,8 +74,8 @@ export const preview: Feature = (session) => {
   );
 
   connection.onRequest(REGIONS_REQUEST, async (params: FocusParams) => {
-    await session.background.caughtUp();
-    return listRegions(session.workspace, queryOf(params, session));
+    await session.background.waitForAnalysis();
+    return listRegions(session.workspace, toQuery(params, session));
   });
 
   connection.onRequest(EDGE_FIXES_REQUEST, ({ target, edge, opened }: EdgeFixesParams): EdgeFix[] =>
@@ -86,8 +86,8 @@ export const preview: Feature = (session) => {
   );
 
   connection.onRequest(CHOICES_REQUEST, async (params: ChoicesParams): Promise<ChoicesResult> => {
-    await session.background.caughtUp();
-    const query = queryOf(params, session);
+    await session.background.waitForAnalysis();
+    const query = toQuery(params, session);
     const focus = findFocus(session.workspace, query);
     return {
       current: focus && makeTargetId(focus),
@@ -96,15 +96,15 @@ export const preview: Feature = (session) => {
   });
 
   connection.onRequest(EXPLAIN_REQUEST, async (params: ExplainParams) => {
-    await session.background.caughtUp();
+    await session.background.waitForAnalysis();
     isWatched = true;
-    return answer(() => explainConnection(session.workspace, queryOf(params, session), params));
+    return answer(() => explainConnection(session.workspace, toQuery(params, session), params));
   });
   return {};
 };
 
-function queryOf({ cursor, current, opened }: FocusParams, session: Session): FocusQuery {
-  const found = cursor && session.cursorAt(cursor.uri, cursor.position);
+function toQuery({ cursor, current, opened }: FocusParams, session: Session): FocusQuery {
+  const found = cursor && session.findCursorAt(cursor.uri, cursor.position);
   return { cursor: found && { path: found.file.path, offset: found.offset }, current, opened };
 }
 

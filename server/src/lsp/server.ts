@@ -8,38 +8,38 @@ import {
   type ServerCapabilities,
 } from 'vscode-languageserver/node';
 import { version } from '../../../package.json';
-import { charts } from './charts';
-import { cluster } from './cluster';
-import { codeActions } from './code-actions';
-import { codeLenses } from './code-lenses';
-import { completion } from './completion';
-import { coverage } from './coverage';
-import { diagnostics } from './diagnostics';
-import { environments } from './environments';
-import { fetching } from './fetch';
+import { registerCharts } from './charts';
+import { registerCluster } from './cluster';
+import { registerCodeActions } from './code-actions';
+import { registerCodeLenses } from './code-lenses';
+import { registerCompletion } from './completion';
+import { registerCoverage } from './coverage';
+import { registerDiagnostics } from './diagnostics';
+import { registerEnvironments } from './environments';
+import { registerFetching } from './fetch';
 import { FileSync } from './files';
-import { generation } from './generate';
-import { hover } from './hover';
+import { registerGeneration } from './generate';
+import { registerHover } from './hover';
 import { exitOnStopSignals, guardLifecycle } from './lifecycle';
-import { navigation } from './navigation';
-import { preview } from './preview';
+import { registerNavigation } from './navigation';
+import { registerPreview } from './preview';
 import { Session, type Feature } from './session';
-import { hidingCredentials } from './writer';
+import { hideCredentialsIn } from './writer';
 
 const FEATURES: readonly Feature[] = [
-  diagnostics,
-  charts,
-  fetching,
-  cluster,
-  environments,
-  coverage,
-  codeActions,
-  generation,
-  hover,
-  codeLenses,
-  navigation,
-  completion,
-  preview,
+  registerDiagnostics,
+  registerCharts,
+  registerFetching,
+  registerCluster,
+  registerEnvironments,
+  registerCoverage,
+  registerCodeActions,
+  registerGeneration,
+  registerHover,
+  registerCodeLenses,
+  registerNavigation,
+  registerCompletion,
+  registerPreview,
 ];
 
 export function startServer(transport: 'stdio' | 'node-ipc'): void {
@@ -50,7 +50,7 @@ export function startServer(transport: 'stdio' | 'node-ipc'): void {
       ? [input, new StreamMessageWriter(process.stdout)]
       : [new IPCMessageReader(process), new IPCMessageWriter(process)];
   const messageStrategy = guardLifecycle(writer);
-  const connection = createConnection(ProposedFeatures.all, reader, hidingCredentials(writer), { messageStrategy });
+  const connection = createConnection(ProposedFeatures.all, reader, hideCredentialsIn(writer), { messageStrategy });
   exitOnStopSignals();
   connection.onInitialize((params) => {
     const session = new Session(connection, params);

@@ -63,30 +63,30 @@ export class Session {
     return (this.workspace = workspace);
   }
 
-  cursorAt(uri: string, position: Position): Cursor | undefined {
+  findCursorAt(uri: string, position: Position): Cursor | undefined {
     const file = this.workspace.file(toPath(uri) ?? '');
     return file && { file, offset: toOffset(file, position) };
   }
 
   /** Never waits long. */
-  placeAt(uri: string, position: Position): PartialPlace | undefined {
-    const cursor = this.cursorAt(uri, position);
-    return cursor && this.viewAround(cursor);
+  findPlaceAt(uri: string, position: Position): PartialPlace | undefined {
+    const cursor = this.findCursorAt(uri, position);
+    return cursor && this.getViewAround(cursor);
   }
 
-  /** As `placeAt`, for an answer that would mislead if it came from half of an edit's analysis. */
-  async patientPlaceAt(uri: string, position: Position): Promise<PartialPlace | undefined> {
-    const place = this.placeAt(uri, position);
+  /** As `findPlaceAt`, for an answer that would mislead if it came from half of an edit's analysis. */
+  async findPatientPlaceAt(uri: string, position: Position): Promise<PartialPlace | undefined> {
+    const place = this.findPlaceAt(uri, position);
     if (!place?.isBehind) return place;
     await this.background.waitForEdits();
     // The text may have changed meanwhile, and the answer is for the one that was asked about.
-    return this.viewAround(place);
+    return this.getViewAround(place);
   }
 
   /** For answers that must miss nothing. */
   async completePlaceAt(uri: string, position: Position): Promise<CursorPlace | undefined> {
-    await this.background.caughtUp();
-    const cursor = this.cursorAt(uri, position);
+    await this.background.waitForAnalysis();
+    const cursor = this.findCursorAt(uri, position);
     return cursor && { ...openView(this.workspace, cursor.file), offset: cursor.offset };
   }
 
@@ -95,21 +95,21 @@ export class Session {
     this.diskListeners.push(listener);
   }
 
-  typed(path: string, text: string): void {
-    this.typing.edited(path, this.open.get(path), text);
+  onTyped(path: string, text: string): void {
+    this.typing.onEdited(path, this.open.get(path), text);
     this.open.set(path, text);
     this.typingIn = path;
     this.workspace.setFile(path, text, { typing: true });
-    this.background.changed();
+    this.background.onChanged();
   }
 
-  changedOnDisk(uri: string): void {
+  onChangedOnDisk(uri: string): void {
     const path = toPath(uri);
     if (path === undefined || isUntitledPath(path)) return;
     this.workspace.refresh(path);
-    this.typing.changedOnDisk(path);
+    this.typing.onChangedOnDisk(path);
     for (const listener of this.diskListeners) listener(path);
-    this.background.changed();
+    this.background.onChanged();
   }
 
   /** Aborts when the client asks the server to shut down. */
@@ -133,8 +133,8 @@ export class Session {
     }
   }
 
-  private viewAround({ file, offset }: Cursor): PartialPlace {
-    const view = this.background.viewOf(file);
+  private getViewAround({ file, offset }: Cursor): PartialPlace {
+    const view = this.background.getView(file);
     return { ...view, offset, isPartial: this.background.isIndexing || this.workspace.isPartial || view.isBehind };
   }
 }

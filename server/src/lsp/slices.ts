@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 const SLICE_MS = 4;
 
 /** Returns a function that says whether it is time to let messages in. */
-export function timeSlice(milliseconds = SLICE_MS): () => boolean {
+export function startTimeSlice(milliseconds = SLICE_MS): () => boolean {
   const deadline = performance.now() + milliseconds;
   return () => performance.now() > deadline;
 }
@@ -14,18 +14,18 @@ export function timeSlice(milliseconds = SLICE_MS): () => boolean {
  * Runs work that yields wherever it can pause, until it ends or is no longer wanted. A pause also waits for a promise
  * that the work yields. Returns the last step, or undefined if the work did not end.
  */
-export async function inSlices<Result>(
+export async function runInSlices<Result>(
   steps: Iterator<unknown, Result>,
   isWanted = (): boolean => true,
 ): Promise<IteratorReturnResult<Result> | undefined> {
-  let isOver = timeSlice();
+  let isOver = startTimeSlice();
   while (isWanted()) {
     const step = steps.next();
     if (step.done) return step;
     if (!isOver()) continue;
     await step.value;
     await setImmediate();
-    isOver = timeSlice();
+    isOver = startTimeSlice();
   }
   return undefined;
 }

@@ -5,7 +5,7 @@ import { hideUrlCredentialsIn } from '../util/url-credentials';
 const PROSE = new Set(['message', 'title', 'label', 'detail', 'description', 'documentation', 'notes', 'summary']);
 
 /** Hides credentials in every diagnostic, answer, error and log line on its way to the editor. */
-export function hidingCredentials(writer: MessageWriter): MessageWriter {
+export function hideCredentialsIn(writer: MessageWriter): MessageWriter {
   return {
     onError: writer.onError,
     onClose: writer.onClose,

@@ -3,7 +3,7 @@ import { measureCoverage } from '../../../server/src/analysis/coverage/coverage'
 import { LiveCluster } from '../../../server/src/analysis/live/cluster';
 import type { LiveObject, Snapshot } from '../../../server/src/analysis/live/snapshot';
 import { trimObject } from '../../../server/src/analysis/live/trim';
-import { clusterText, compareWithCluster, hasDifferences } from '../../../server/src/features/cluster/compare';
+import { compareWithCluster, formatClusterText, hasDifferences } from '../../../server/src/features/cluster/compare';
 import { PortSet } from '../../../server/src/kubernetes/ports';
 import { explainAccess } from '../../../server/src/reachability/explain';
 import { runToEnd } from '../../../server/src/util/steps';
@@ -206,7 +206,7 @@ describe('a comparison', () => {
       [deployment('api'), deployment('web'), admitting(80, 81)],
       [...running, admitting(81, 80)],
     ).compare();
-    expect(clusterText(report)).toEqual(['Applying the workspace to "test"', '', 'No connection changes.']);
+    expect(formatClusterText(report)).toEqual(['Applying the workspace to "test"', '', 'No connection changes.']);
     expect(hasDifferences(report)).toBe(false);
   });
 

@@ -1,12 +1,12 @@
 import { labelEdge, STATE_NAMES, type GraphEdge, type GraphNode } from '../../../../server/src/features/preview/view';
 import { groupBy } from '../../../../server/src/util/collections';
 import { pluralise } from '../../../../server/src/util/words';
-import { rectangle, type Box } from './geometry';
+import { toRectangle, type Box } from './geometry';
 import type { Layout, PlacedEdge } from './layout';
 import { element, type Attributes, type Markup } from './markup';
 import { CARD, getStackDepth } from './sizes';
-import { icon, line, lineEnd, sign, type Palette } from './style';
-import { FONT_SIZE, shortenText, measureText } from './text';
+import { drawIcon, drawLine, drawLineEnd, drawSign, type Palette } from './style';
+import { FONT_SIZE, measureText, shortenText } from './text';
 
 const SWAP_AXES = 'matrix(0 1 1 0 0 0)';
 
@@ -18,7 +18,7 @@ export interface Handles {
 }
 
 /** Draws a layout back to front. Nodes and pills come in reading order, which is also the order of the Tab key. */
-export function draw({ frames, nodes, edges, isSideways }: Layout, palette: Palette, handles?: Handles): Markup[] {
+export function drawGraph({ frames, nodes, edges, isSideways }: Layout, palette: Palette, handles?: Handles): Markup[] {
   const badges = groupBy(edges, ({ edge: { route } }) =>
     'members' in route && route.badge ? route.members[0] : undefined,
   );
@@ -43,17 +43,17 @@ export function draw({ frames, nodes, edges, isSideways }: Layout, palette: Pale
   ];
 }
 
-export function label(text: string, x: number, y: number, attributes: Attributes): Markup {
+export function drawLabel(text: string, x: number, y: number, attributes: Attributes): Markup {
   return element('text', { x, y, 'dominant-baseline': 'central', 'font-size': FONT_SIZE.small, ...attributes }, text);
 }
 
 function drawFrame(box: Box, isJob: boolean, { accent, frame }: Palette): Markup {
   const paint = isJob ? { fill: accent, 'fill-opacity': 0.07, stroke: accent } : { fill: 'none', stroke: frame };
-  return element('rect', { ...rectangle(box), rx: 10, ...paint });
+  return element('rect', { ...toRectangle(box), rx: 10, ...paint });
 }
 
 function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette: Palette): Markup {
-  const { x, y } = rectangle(box);
+  const { x, y } = toRectangle(box);
   const text = shortenText(caption);
   const width = measureText(text, FONT_SIZE.small) + 14;
   const [stroke, fill] = isJob ? [palette.accent, palette.accent] : [palette.frame, palette.muted];
@@ -62,7 +62,7 @@ function drawCaption({ caption, isJob, box }: Layout['frames'][number], palette:
     {},
     element('title', {}, isJob ? caption : `Namespace: ${caption}`),
     element('rect', { x: x + 10, y: y - 8, width, height: 16, rx: 4, fill: palette.paper, stroke }),
-    label(text, x + 10 + width / 2, y, { fill, 'text-anchor': 'middle' }),
+    drawLabel(text, x + 10 + width / 2, y, { fill, 'text-anchor': 'middle' }),
   );
 }
 
@@ -75,7 +75,7 @@ function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handl
     width: whole.width - depth,
     height: whole.height - depth,
   };
-  const { x: left, y: top } = rectangle(box);
+  const { x: left, y: top } = toRectangle(box);
   const middle = top + CARD.height / 2;
   const card = {
     rx: kind === 'address' ? CARD.height / 2 : 7,
@@ -91,12 +91,14 @@ function drawNode(node: GraphNode, whole: Box, palette: Palette, handles?: Handl
     'g',
     { ...handles?.node(node), 'aria-label': description },
     element('title', {}, description),
-    depth > 0 && element('rect', { ...rectangle(box, depth), ...card }),
-    element('rect', { class: 'face', ...rectangle(box), ...card }),
-    icon(left + 22, middle, kind, own ? palette.accent : palette.muted),
-    label(shortenText(title), left + 39, middle - (subtitle ? 7 : 0), name),
+    depth > 0 && element('rect', { ...toRectangle(box, depth), ...card }),
+    element('rect', { class: 'face', ...toRectangle(box), ...card }),
+    drawIcon(left + 22, middle, kind, own ? palette.accent : palette.muted),
+    drawLabel(shortenText(title), left + 39, middle - (subtitle ? 7 : 0), name),
     subtitle !== '' &&
-      label(shortenText(subtitle), left + 39, middle + 9, { fill: kind === 'more' ? palette.accent : palette.muted }),
+      drawLabel(shortenText(subtitle), left + 39, middle + 9, {
+        fill: kind === 'more' ? palette.accent : palette.muted,
+      }),
     gaps !== undefined && drawGapTag(pluralise(gaps, 'gap'), left + box.width, top, palette),
   );
 }
@@ -107,8 +109,8 @@ function drawGapTag(text: string, right: number, y: number, { unknown, paper }: 
   return element(
     'g',
     {},
-    element('rect', { ...rectangle(box), rx: 4, fill: unknown }),
-    label(text, box.x, y, { fill: paper, 'text-anchor': 'middle' }),
+    element('rect', { ...toRectangle(box), rx: 4, fill: unknown }),
+    drawLabel(text, box.x, y, { fill: paper, 'text-anchor': 'middle' }),
   );
 }
 
@@ -117,16 +119,16 @@ function drawLines({ edge, lines }: PlacedEdge, palette: Palette, handles?: Hand
     'g',
     handles?.line(edge),
     handles && element('path', { class: 'grip', d: lines.map(({ path }) => path).join('') }),
-    ...lines.map(({ path }) => line(path, edge.state, palette)),
+    ...lines.map(({ path }) => drawLine(path, edge.state, palette)),
     ...lines
       .flatMap(({ heads }) => heads)
-      .map(({ x, y, angle }) => lineEnd(`translate(${x} ${y}) rotate(${angle})`, edge.state, palette)),
+      .map(({ x, y, angle }) => drawLineEnd(`translate(${x} ${y}) rotate(${angle})`, edge.state, palette)),
   );
 }
 
 function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles): Markup {
   const { title, state, ports, count } = edge;
-  const left = rectangle(box).x;
+  const left = toRectangle(box).x;
   const description = `${STATE_NAMES[state]}: ${title}, ${ports}${count > 1 ? `, ${count} times` : ''}`;
   return element(
     'g',
@@ -134,15 +136,15 @@ function drawPill(edge: GraphEdge, box: Box, palette: Palette, handles?: Handles
     element('title', {}, description),
     element('rect', {
       class: 'face',
-      ...rectangle(box),
+      ...toRectangle(box),
       rx: box.height / 2,
       fill: palette.paper,
       stroke: palette[state],
     }),
     // A tint keeps the alarms visible when the graph is too small to read.
     (state === 'blocked' || state === 'forbidden') &&
-      element('rect', { ...rectangle(box), rx: box.height / 2, fill: palette[state], 'fill-opacity': 0.16 }),
-    sign(left + box.height / 2, box.y, state, palette),
-    label(shortenText(labelEdge(edge)), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
+      element('rect', { ...toRectangle(box), rx: box.height / 2, fill: palette[state], 'fill-opacity': 0.16 }),
+    drawSign(left + box.height / 2, box.y, state, palette),
+    drawLabel(shortenText(labelEdge(edge)), box.x + 7, box.y, { fill: palette.ink, 'text-anchor': 'middle' }),
   );
 }

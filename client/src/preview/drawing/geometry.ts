@@ -19,7 +19,7 @@ export function scaleToFit(size: Size, room: Size): number {
 }
 
 /** The attributes of an SVG `rect`, moved up and to the right by `shift`. */
-export function rectangle({ x, y, width, height }: Box, shift = 0): Record<keyof Box, number> {
+export function toRectangle({ x, y, width, height }: Box, shift = 0): Record<keyof Box, number> {
   return { x: x - width / 2 + shift, y: y - height / 2 - shift, width, height };
 }
 
@@ -45,13 +45,13 @@ export function narrowFrame(frame: Box, boxes: readonly Box[]): Box {
 export function traceCurve(points: readonly Point[]): string {
   const steps = points.map(({ x, y }, at) => {
     const previous = points[at - 1];
-    if (!previous) return `M${pair(x, y)}`;
+    if (!previous) return `M${formatPoint(x, y)}`;
     const middle = (previous.y + y) / 2;
-    return `C${pair(previous.x, middle)} ${pair(x, middle)} ${pair(x, y)}`;
+    return `C${formatPoint(previous.x, middle)} ${formatPoint(x, middle)} ${formatPoint(x, y)}`;
   });
   return steps.join('');
 }
 
-function pair(x: number, y: number): string {
+function formatPoint(x: number, y: number): string {
   return `${x.toFixed(1)} ${y.toFixed(1)}`;
 }

@@ -9,9 +9,9 @@ import {
 } from '../../../../server/src/features/preview/view';
 import { minBy } from '../../../../server/src/util/collections';
 import { narrowFrame, type Box, type Size } from './geometry';
-import { needsHub, assignRows } from './rows';
+import { assignRows, needsHub } from './rows';
 import { measureCard, measurePill } from './sizes';
-import { findWaypoints, traceWire, traceLoop, type Line, type Wire } from './wires';
+import { findWaypoints, traceLoop, traceWire, type Wire, type WirePath } from './wires';
 
 const SPACING = { nodesep: 18, edgesep: 16, ranksep: 46, marginx: 10, marginy: 12 };
 const BEFORE_LOOP = 26;
@@ -19,7 +19,7 @@ const BEFORE_LOOP = 26;
 export interface PlacedEdge {
   readonly edge: GraphEdge;
   readonly pill: Box;
-  readonly lines: readonly Line[];
+  readonly lines: readonly WirePath[];
 }
 
 export interface Layout extends Size {
@@ -40,17 +40,17 @@ interface Anchor {
 }
 
 /** An edge that dagre knows of, to be read once it has run. */
-type Pending = () => { readonly pill: Box; readonly wires: readonly Wire[]; readonly loop?: Line };
+type Pending = () => { readonly pill: Box; readonly wires: readonly Wire[]; readonly loop?: WirePath };
 
 export function layOut(graph: Graph): Layout {
-  return new Sheet(graph).laidOut();
+  return new Sheet(graph).layOut();
 }
 
 class Sheet {
   private readonly dagre = new DagreGraph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true, multigraph: true });
   private readonly frames = new Map<string, { readonly key: string; readonly caption: string }>();
   private readonly cards = new Map<string, Anchor>();
-  private readonly jobBox = once(() => narrowFrame(toBox(this.dagre.node(WHOLE_JOB)), this.solids()));
+  private readonly jobBox = memoiseBox(() => narrowFrame(toBox(this.dagre.node(WHOLE_JOB)), this.listSolids()));
   private readonly hubs: Anchor[] = [];
   private readonly pills: EdgeLabel[] = [];
 
@@ -60,7 +60,7 @@ class Sheet {
     for (const node of graph.nodes) this.addCard(node, rows.get(node.id) ?? 0);
   }
 
-  laidOut(): Layout {
+  layOut(): Layout {
     const { dagre, graph } = this;
     const pending = graph.edges.map((edge) => ({ edge, read: this.addEdge(edge) }));
     layout(dagre);
@@ -75,11 +75,11 @@ class Sheet {
         ...[...this.frames.values()].map(({ key, caption }) => ({
           caption,
           isJob: false,
-          box: narrowFrame(toBox(dagre.node(key)), [...this.solids(), ...jobFrames.map(({ box }) => box)]),
+          box: narrowFrame(toBox(dagre.node(key)), [...this.listSolids(), ...jobFrames.map(({ box }) => box)]),
         })),
         ...jobFrames,
       ],
-      nodes: graph.nodes.map((node) => ({ node, box: this.card(node.id).box() })),
+      nodes: graph.nodes.map((node) => ({ node, box: this.findCard(node.id).box() })),
       edges: routed.map(({ edge, pill, wires, loop }) => ({
         edge,
         pill,
@@ -94,15 +94,15 @@ class Sheet {
     const key = `card${this.cards.size}`;
     const isInJobFrame = node.own && graph.hasRoles;
     const size = measureCard(node, isInJobFrame ? graph.title : (node.namespace ?? ''));
-    const extra = measureLoops(this.loopsOf(node.id));
+    const extra = measureLoops(this.listLoops(node.id));
     dagre.setNode(key, { ...size, width: size.width + extra });
-    const frame = this.frameOf(node, row);
+    const frame = this.findFrame(node, row);
     if (isInJobFrame && !dagre.hasNode(WHOLE_JOB)) {
       dagre.setNode(WHOLE_JOB, { width: 0, height: 0 });
       dagre.setParent(WHOLE_JOB, frame);
     }
     dagre.setParent(key, isInJobFrame ? WHOLE_JOB : frame);
-    const box = once(() => {
+    const box = memoiseBox(() => {
       const { x, y } = toBox(dagre.node(key));
       return { ...size, x: x - extra / 2, y };
     });
@@ -110,7 +110,7 @@ class Sheet {
   }
 
   /** The frame of a node. Another namespace gets one above the job and one below, rather than one that runs past it. */
-  private frameOf({ namespace }: GraphNode, row: number): string | undefined {
+  private findFrame({ namespace }: GraphNode, row: number): string | undefined {
     if (namespace === undefined) return undefined;
     const isHome = this.graph.nodes.some((node) => node.own && node.namespace === namespace);
     const id = `${isHome ? 0 : Math.sign(row)} ${namespace}`;
@@ -122,12 +122,13 @@ class Sheet {
 
   private addEdge(edge: GraphEdge): Pending {
     const { route } = edge;
-    if ('from' in route) return this.addArrow(edge, this.end(route.from, route.to), this.end(route.to, route.from));
+    if ('from' in route)
+      return this.addArrow(edge, this.findAnchor(route.from, route.to), this.findAnchor(route.to, route.from));
     if ('sources' in route) return this.addFan(edge, route);
     const [first = '', second] = route.members;
-    if (second === undefined) return () => this.loop(edge, first);
+    if (second === undefined) return () => this.layOutLoop(edge, first);
     if (needsHub(route.members)) return this.addMesh(edge, route.members);
-    return this.addArrow(edge, this.card(first), this.card(second), { isTwoWay: true });
+    return this.addArrow(edge, this.findCard(first), this.findCard(second), { isTwoWay: true });
   }
 
   private addArrow(edge: GraphEdge, from: Anchor, to: Anchor, { isTwoWay = false } = {}): Pending {
@@ -138,7 +139,7 @@ class Sheet {
   }
 
   private addMesh(edge: GraphEdge, members: readonly string[]): Pending {
-    const cards = members.map((id) => this.card(id));
+    const cards = members.map((id) => this.findCard(id));
     const hub = this.addHub(edge, (cards[0]?.row ?? 0) + 1);
     const spokes = cards.map((card) => this.connect(hub, card, {}, false));
     return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
@@ -146,7 +147,7 @@ class Sheet {
 
   /** Adds a fan. Its hub lies next to the job's groups, on the side of the other end. */
   private addFan(edge: GraphEdge, { sources, targets }: Fan): Pending {
-    const [from, to] = [sources.map((id) => this.card(id)), targets.map((id) => this.card(id))];
+    const [from, to] = [sources.map((id) => this.findCard(id)), targets.map((id) => this.findCard(id))];
     const isDown = Math.max(...from.map(({ row }) => row)) < Math.min(...to.map(({ row }) => row));
     const [upper, lower] = (isDown ? [from, to] : [to, from]).map((cards) => cards.map(({ row }) => row));
     const isToPeers = this.graph.nodes.some(({ id, own }) => !own && (isDown ? targets : sources).includes(id));
@@ -160,15 +161,15 @@ class Sheet {
   /** A pill with a slot of its own in the job's frame, at which several wires meet. */
   private addHub(edge: GraphEdge, row: number): Anchor {
     const key = `hub${this.hubs.length}`;
-    const hub = { key, row, box: once(() => toBox(this.dagre.node(key))) };
+    const hub = { key, row, box: memoiseBox(() => toBox(this.dagre.node(key))) };
     this.hubs.push(hub);
     this.dagre.setNode(key, { ...measurePill(edge) });
     this.dagre.setParent(key, WHOLE_JOB);
     return hub;
   }
 
-  private loop(edge: GraphEdge, id: string): ReturnType<Pending> {
-    const [card, loops, size] = [this.card(id).box(), this.loopsOf(id), measurePill(edge)];
+  private layOutLoop(edge: GraphEdge, id: string): ReturnType<Pending> {
+    const [card, loops, size] = [this.findCard(id).box(), this.listLoops(id), measurePill(edge)];
     const right = card.x + card.width / 2 + measureLoops(loops.slice(0, loops.indexOf(edge) + 1));
     const pill = { ...size, x: right - size.width / 2, y: card.y };
     return { pill, wires: [], loop: traceLoop(card, pill) };
@@ -181,7 +182,7 @@ class Sheet {
     label.minlen = Math.max(Math.floor(lower.row - upper.row), 1);
     this.dagre.setEdge(upper.key, lower.key, label, `edge${this.dagre.edgeCount()}`);
     return () => {
-      const via = findWaypoints(label.points ?? [], upper.box(), lower.box(), this.solids());
+      const via = findWaypoints(label.points ?? [], upper.box(), lower.box(), this.listSolids());
       const heads = { upper: isTwoWay || !isDown, lower: isTwoWay || isDown };
       return { upper: upper.box(), lower: lower.box(), via, heads };
     };
@@ -190,25 +191,25 @@ class Sheet {
   /**
    * The anchor of an end. Dagre cannot end an edge on a frame, so the whole job uses its group nearest the other end.
    */
-  private end(id: string, other: string): Anchor {
-    if (id !== WHOLE_JOB) return this.card(id);
-    const own = this.graph.nodes.filter((node) => node.own).map((node) => this.card(node.id));
-    const nearest = minBy(own, ({ row }) => Math.abs(row - this.card(other).row)) ?? this.card(other);
+  private findAnchor(id: string, other: string): Anchor {
+    if (id !== WHOLE_JOB) return this.findCard(id);
+    const own = this.graph.nodes.filter((node) => node.own).map((node) => this.findCard(node.id));
+    const nearest = minBy(own, ({ row }) => Math.abs(row - this.findCard(other).row)) ?? this.findCard(other);
     return { ...nearest, box: this.jobBox };
   }
 
   /** The slots of all cards, hubs and pills. */
-  private solids(): Box[] {
+  private listSolids(): Box[] {
     return [...[...this.cards.values(), ...this.hubs].map(({ key }) => this.dagre.node(key)), ...this.pills].map(toBox);
   }
 
-  private card(id: string): Anchor {
+  private findCard(id: string): Anchor {
     const card = this.cards.get(id);
     if (!card) throw new Error(`An edge ends at ${id}, which is not in the graph.`);
     return card;
   }
 
-  private loopsOf(id: string): GraphEdge[] {
+  private listLoops(id: string): GraphEdge[] {
     return this.graph.edges.filter(({ route }) => 'members' in route && route.members.every((member) => member === id));
   }
 }
@@ -222,7 +223,7 @@ export function toBox({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Bo
 }
 
 /** Reads a box only once, since wires know that they share a box by its identity. */
-function once(read: () => Box): () => Box {
+function memoiseBox(read: () => Box): () => Box {
   let box: Box | undefined;
   return () => (box ??= read());
 }

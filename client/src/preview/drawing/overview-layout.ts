@@ -2,9 +2,9 @@
 import { Graph as DagreGraph, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
 import type { Graph, GraphEdge, GraphNode } from '../../../../server/src/features/preview/view';
 import { groupBy, minBy } from '../../../../server/src/util/collections';
-import { getBottom, rectangle, scaleToFit, type Box, type Point, type Size } from './geometry';
-import { toBox, layOut, type Layout, type PlacedEdge } from './layout';
-import { CARD, measureCard, measurePill, getStackDepth } from './sizes';
+import { getBottom, scaleToFit, toRectangle, type Box, type Point, type Size } from './geometry';
+import { layOut, toBox, type Layout, type PlacedEdge } from './layout';
+import { CARD, getStackDepth, measureCard, measurePill } from './sizes';
 import { findWaypoints, traceWire } from './wires';
 
 const SPACING = { nodesep: 22, edgesep: 14, ranksep: 90 };
@@ -90,7 +90,7 @@ function joinPieces(
   });
   const wires = routed.map(({ wire }) => wire);
   const edges = routed.map(({ edge, pill, wire }): PlacedEdge => ({ edge, pill, lines: [traceWire(wire, wires)] }));
-  const placed = Array.from(pieces, ([id, piece]) => shift(piece, rectangle(turn(findBox(id)))));
+  const placed = Array.from(pieces, ([id, piece]) => shift(piece, toRectangle(turn(findBox(id)))));
   const { width, height } = turn(toBox(dagre.graph()));
   return {
     ...merge([...placed, { frames: [], nodes: [], edges }]),

@@ -53,7 +53,7 @@ const ICONS: Record<GraphNode['kind'], string> = {
 
 const ROUND = { fill: 'none', 'stroke-linecap': 'round', 'stroke-linejoin': 'round' };
 
-export function line(path: string, state: EdgeState, palette: Palette): Markup {
+export function drawLine(path: string, state: EdgeState, palette: Palette): Markup {
   const { width, dashes } = STATES[state];
   return element('path', {
     d: path,
@@ -65,14 +65,14 @@ export function line(path: string, state: EdgeState, palette: Palette): Markup {
 }
 
 /** The head of a line, along the x axis with its tip at the origin. A blocked edge runs into a bar. */
-export function lineEnd(transform: string, state: EdgeState, palette: Palette): Markup {
+export function drawLineEnd(transform: string, state: EdgeState, palette: Palette): Markup {
   const colour = palette[state];
   return state === 'blocked'
     ? element('path', { d: 'M-3-7v14', transform, ...ROUND, stroke: colour, 'stroke-width': 3.2 })
     : element('path', { d: 'M0 0l-9-4.5v9z', transform, fill: colour });
 }
 
-export function sign(x: number, y: number, state: EdgeState, palette: Palette): Markup {
+export function drawSign(x: number, y: number, state: EdgeState, palette: Palette): Markup {
   return element(
     'g',
     { transform: `translate(${x} ${y})` },
@@ -81,14 +81,14 @@ export function sign(x: number, y: number, state: EdgeState, palette: Palette): 
   );
 }
 
-export function icon(x: number, y: number, kind: GraphNode['kind'], stroke: string): Markup {
+export function drawIcon(x: number, y: number, kind: GraphNode['kind'], stroke: string): Markup {
   return element('path', { d: ICONS[kind], transform: `translate(${x} ${y})`, ...ROUND, stroke, 'stroke-width': 1.3 });
 }
 
 export const SAMPLE = { width: 44, height: 16 };
 
 /** A short piece of an edge, for a legend. */
-export function sample(state: EdgeState, palette: Palette): Markup[] {
+export function drawSample(state: EdgeState, palette: Palette): Markup[] {
   const middle = SAMPLE.height / 2;
-  return [line(`M18 ${middle}H${SAMPLE.width - 2}`, state, palette), sign(middle, middle, state, palette)];
+  return [drawLine(`M18 ${middle}H${SAMPLE.width - 2}`, state, palette), drawSign(middle, middle, state, palette)];
 }

@@ -1,9 +1,9 @@
 import { PROPOSAL_NOTICE, STATE_NAMES, type Graph } from '../../../../server/src/features/preview/view';
-import { draw, label } from './draw';
+import { drawGraph, drawLabel } from './draw';
 import { listLegend } from './legend';
 import { element, toXml, type Markup } from './markup';
 import { chooseLayout, listLayouts } from './overview-layout';
-import { PRINTED, SAMPLE, sample } from './style';
+import { drawSample, PRINTED, SAMPLE } from './style';
 import { FONT_SIZE, measureText } from './text';
 
 const LEGEND = { columns: 2, column: 200, row: 24, margin: 12 };
@@ -26,8 +26,10 @@ export function toSvg(graph: Graph): string {
   const legend = entries.map(({ state, count }, at) => {
     const x = LEGEND.margin + (at % LEGEND.columns) * LEGEND.column;
     const y = top + layout.height + LEGEND.margin / 2 + Math.floor(at / LEGEND.columns) * LEGEND.row;
-    const name = label(`${STATE_NAMES[state]}: ${count}`, SAMPLE.width + 6, SAMPLE.height / 2, { fill: PRINTED.ink });
-    return element('g', { transform: `translate(${x} ${y})` }, ...sample(state, PRINTED), name);
+    const name = drawLabel(`${STATE_NAMES[state]}: ${count}`, SAMPLE.width + 6, SAMPLE.height / 2, {
+      fill: PRINTED.ink,
+    });
+    return element('g', { transform: `translate(${x} ${y})` }, ...drawSample(state, PRINTED), name);
   });
   const page = { width, height, viewBox: `0 0 ${width} ${height}`, 'font-family': 'system-ui, sans-serif' };
   const svg = element(
@@ -36,7 +38,7 @@ export function toSvg(graph: Graph): string {
     element('title', {}, `${isProposal ? 'Proposed connections' : 'Connections'} of ${title}`),
     element('rect', { width, height, fill: PRINTED.paper }),
     heading !== '' && drawHeading(heading, width, isProposal ? PRINTED.accent : PRINTED.muted),
-    element('g', { transform: `translate(${(width - layout.width) / 2} ${top})` }, ...draw(layout, PRINTED)),
+    element('g', { transform: `translate(${(width - layout.width) / 2} ${top})` }, ...drawGraph(layout, PRINTED)),
     ...legend,
   );
   return `${toXml(svg)}\n`;
@@ -47,6 +49,6 @@ function drawHeading(text: string, width: number, fill: string): Markup {
     'g',
     {},
     element('rect', { width, height: HEADING_ROW, fill }),
-    label(text, LEGEND.margin, HEADING_ROW / 2, { fill: PRINTED.paper, 'font-size': FONT_SIZE.title }),
+    drawLabel(text, LEGEND.margin, HEADING_ROW / 2, { fill: PRINTED.paper, 'font-size': FONT_SIZE.title }),
   );
 }

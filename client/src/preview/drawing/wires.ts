@@ -1,5 +1,5 @@
 /** Turns the points that the layout reserved for edges into lines that meet their boxes squarely. */
-import { getBottom, traceCurve, getTop, type Box, type Point } from './geometry';
+import { getBottom, getTop, traceCurve, type Box, type Point } from './geometry';
 
 /** The length of the straight piece that an arrowhead sits on. */
 const STUB = 9;
@@ -16,7 +16,7 @@ export interface Wire {
   readonly heads: { readonly upper: boolean; readonly lower: boolean };
 }
 
-export interface Line {
+export interface WirePath {
   readonly path: string;
   /** The tip of each arrowhead, and where it points, in degrees clockwise from the right. */
   readonly heads: readonly (Point & { readonly angle: number })[];
@@ -37,7 +37,7 @@ export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, 
 }
 
 /** @param all Every wire of the drawing, since those that meet one box share its side. */
-export function traceWire(wire: Wire, all: readonly Wire[]): Line {
+export function traceWire(wire: Wire, all: readonly Wire[]): WirePath {
   const { upper, lower, via, heads } = wire;
   const start = { x: findMeetingPoint(wire, 'upper', all), y: getBottom(upper) };
   const end = { x: findMeetingPoint(wire, 'lower', all), y: getTop(lower) };
@@ -55,7 +55,7 @@ export function traceWire(wire: Wire, all: readonly Wire[]): Line {
 }
 
 /** A loop out of the right side of a card, through a pill, and back. */
-export function traceLoop(card: Box, pill: Box): Line {
+export function traceLoop(card: Box, pill: Box): WirePath {
   const [x, y] = [card.x + card.width / 2, card.y + LOOP_HEIGHT];
   const arc = `a${LOOP_HEIGHT} ${LOOP_HEIGHT} 0 0 1 0 ${2 * LOOP_HEIGHT}`;
   return {

@@ -10,7 +10,7 @@ import { formatList, pluralise } from '../../util/words';
 import { compareModels, isUnchanged, type CompareOptions, type Comparison } from '../diff/compare';
 import { addTitle, formatDiffText } from '../diff/print';
 import { toDiffJson, type DiffReport, type DiffSection } from '../diff/report';
-import { pairings, policyDrift, type LabelDifference, type PolicyDrift } from './drift';
+import { listPolicyDrift, pairPolicies, type LabelDifference, type PolicyDrift } from './drift';
 
 export interface PodDrift {
   readonly id: string;
@@ -19,12 +19,12 @@ export interface PodDrift {
   readonly at: Span;
 }
 
-type Placed<T> = T & Pick<DiffSection, 'environments'>;
+type WithEnvironments<T> = T & Pick<DiffSection, 'environments'>;
 
 export interface ClusterReport extends DiffReport {
   readonly context: string;
-  readonly policies: readonly Placed<PolicyDrift>[];
-  readonly pods: readonly Placed<PodDrift>[];
+  readonly policies: readonly WithEnvironments<PolicyDrift>[];
+  readonly pods: readonly WithEnvironments<PodDrift>[];
 }
 
 /** @param environments The environments of a workspace that the cluster has joined. */
@@ -33,8 +33,11 @@ export function compareWithCluster(
   live: LiveCluster,
   describePlace: DiffReport['describePlace'],
 ): ClusterReport {
-  const compared = environments.map((environment) => ({ name: environment.name, ...compare(environment, live) }));
-  const merged = <T extends object>(pick: (each: (typeof compared)[number]) => readonly T[]): Placed<T>[] => {
+  const compared = environments.map((environment) => ({
+    name: environment.name,
+    ...compareEnvironment(environment, live),
+  }));
+  const merged = <T extends object>(pick: (each: (typeof compared)[number]) => readonly T[]): WithEnvironments<T>[] => {
     const all = compared.flatMap((each) => pick(each).map((item) => ({ item, name: each.name })));
     const alike = groupBy(all, ({ item }) =>
       JSON.stringify(item, (key, value: unknown) => (key === 'at' ? undefined : value)),
@@ -45,7 +48,7 @@ export function compareWithCluster(
     }));
   };
   // A policy that only some environments hold is still in the repository.
-  const isDrift = ({ state, environments: names }: Placed<PolicyDrift>): boolean =>
+  const isDrift = ({ state, environments: names }: WithEnvironments<PolicyDrift>): boolean =>
     state !== 'only-in-cluster' || names.length === 0 || names.length === environments.length;
   return {
     context: live.snapshot.context,
@@ -64,9 +67,9 @@ export function hasDifferences({ sections, policies, pods }: ClusterReport): boo
   return !sections.every(isUnchanged) || pods.length > 0 || policies.some(({ state }) => state !== 'only-in-cluster');
 }
 
-export function clusterText(report: ClusterReport): string[] {
+export function formatClusterText(report: ClusterReport): string[] {
   const { context, policies, pods, describePlace } = report;
-  const where = ({ at, environments }: Placed<{ at: Span }>): string => {
+  const where = ({ at, environments }: WithEnvironments<{ at: Span }>): string => {
     const isEverywhere = environments.length === 0 || environments.includes(LOOSE_ENVIRONMENT);
     return `(${describePlace(at)}${isEverywhere ? '' : `, in ${formatList(environments)}`})`;
   };
@@ -82,7 +85,7 @@ export function clusterText(report: ClusterReport): string[] {
       pods.flatMap((drift) => [
         `  ${drift.id}, ${pluralise(drift.pods, 'pod')} ${where(drift)}`,
         ...drift.labels.map(
-          ({ key, predicted, running }) => `      ${key}: ${shown(running)}, predicted ${shown(predicted)}`,
+          ({ key, predicted, running }) => `      ${key}: ${formatValue(running)}, predicted ${formatValue(predicted)}`,
         ),
       ]),
     ),
@@ -90,17 +93,17 @@ export function clusterText(report: ClusterReport): string[] {
   ];
 }
 
-export function clusterJson(report: ClusterReport): object {
+export function toClusterJson(report: ClusterReport): object {
   const placed = (item: { at: Span }): object => ({ ...item, at: report.describePlace(item.at) });
   const { context, policies, pods } = report;
   return { context, ...toDiffJson(report), policies: policies.map(placed), pods: pods.map(placed) };
 }
 
-function compare(
+function compareEnvironment(
   environment: Environment,
   live: LiveCluster,
 ): { comparison: Comparison; policies: PolicyDrift[]; pods: PodDrift[] } {
-  const paired = pairings(environment, live);
+  const paired = pairPolicies(environment, live);
   // Under the ids of their predictions, running pods are the same ends before and after.
   const aliases = new Map(paired.map(({ running, predicted }) => [running.id, predicted.id]));
   const { name, model } = environment;
@@ -112,7 +115,7 @@ function compare(
       isWanted: ({ hypothetical }) => !hypothetical,
       pickNewBreaks: withoutOldBreaks(now.model, model),
     }),
-    policies: policyDrift(environment, live),
+    policies: listPolicyDrift(environment, live),
     pods: paired
       .filter(({ differences }) => differences.length > 0)
       .map(({ running, predicted, differences }) => ({
@@ -143,6 +146,6 @@ function describeState({ state, fields }: PolicyDrift): string {
   return state === 'not-applied' ? 'is not in the cluster' : 'is only in the cluster';
 }
 
-function shown(value: string | null): string {
+function formatValue(value: string | null): string {
   return value === null ? 'absent' : `"${value}"`;
 }

@@ -40,7 +40,7 @@ export interface Pairing {
   readonly differences: readonly LabelDifference[];
 }
 
-export function policyDrift(environment: Environment, live: LiveCluster): PolicyDrift[] {
+export function listPolicyDrift(environment: Environment, live: LiveCluster): PolicyDrift[] {
   const written = listWrittenSubjects(environment)
     .map(({ resource }) => resource)
     .filter(isPolicy);
@@ -55,23 +55,23 @@ export function policyDrift(environment: Environment, live: LiveCluster): Policy
     .filter((policy) => !policy.incomplete && isLiteral(getIdentity(policy)) && wasRead(policy))
     .flatMap((policy) => {
       const theirs = listAliases(policy).flatMap((alias) => byIdentity.get(getIdentity(alias)) ?? [])[0];
-      if (!theirs) return [driftOf(policy, 'not-applied')];
-      const fields = differingFields(policy, theirs);
-      return fields.length > 0 ? [driftOf(policy, 'changed', fields)] : [];
+      if (!theirs) return [getDrift(policy, 'not-applied')];
+      const fields = listDifferingFields(policy, theirs);
+      return fields.length > 0 ? [getDrift(policy, 'changed', fields)] : [];
     });
   const names = new Set(written.flatMap(listAliases).map(getIdentity));
   // A policy that an operator made is in no repository.
   const strays = applied.filter(({ resource, owner }) => !owner && !names.has(getIdentity(resource)));
-  return [...ours, ...strays.map(({ resource }) => driftOf(resource, 'only-in-cluster'))];
+  return [...ours, ...strays.map(({ resource }) => getDrift(resource, 'only-in-cluster'))];
 }
 
-export function pairings(environment: Environment, live: LiveCluster): Pairing[] {
+export function pairPolicies(environment: Environment, live: LiveCluster): Pairing[] {
   const overlap = environment.computeOverlap(live);
   return live.entries.flatMap((entry) =>
     (entry.running ?? []).flatMap((running) => {
       const candidates = overlap
         .listPredictionsFor(entry, running.labels)
-        .map((predicted) => ({ running, predicted, differences: differingLabels(predicted, running.labels) }));
+        .map((predicted) => ({ running, predicted, differences: listDifferingLabels(predicted, running.labels) }));
       const inRole = candidates.filter(({ predicted: { identity } }) =>
         carries(running.labels, { ...identity.owner, ...identity.role }),
       );
@@ -80,12 +80,12 @@ export function pairings(environment: Environment, live: LiveCluster): Pairing[]
   );
 }
 
-function driftOf(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {
+function getDrift(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {
   const { namespace, kind, name } = policy;
   return { policy: [namespace, kind, name].filter(Boolean).join('/'), state, fields, at: getNameSpan(policy) };
 }
 
-function differingLabels({ labels }: PodGroup, actual: LabelMap): LabelDifference[] {
+function listDifferingLabels({ labels }: PodGroup, actual: LabelMap): LabelDifference[] {
   const running = new Map(Object.entries(actual));
   const keys = unique([...labels.all.map(({ key }) => key).filter(isLiteral), ...running.keys()]).sort(compareText);
   return keys.flatMap((key) => {
@@ -98,13 +98,13 @@ function differingLabels({ labels }: PodGroup, actual: LabelMap): LabelDifferenc
   });
 }
 
-function differingFields(written: Resource, applied: Resource): string[] {
-  const [ours, theirs] = [partsOf(written), partsOf(applied)];
+function listDifferingFields(written: Resource, applied: Resource): string[] {
+  const [ours, theirs] = [getParts(written), getParts(applied)];
   return unique([...ours.keys(), ...theirs.keys()]).filter((path) => ours.get(path) !== theirs.get(path));
 }
 
 /** The fields of a spec as comparable text, with the defaults that the API server fills in. */
-function partsOf(policy: Resource): Map<string, string | undefined> {
+function getParts(policy: Resource): Map<string, string | undefined> {
   const [spec, storage] = [policy.root.get('spec'), getStorage(getType(policy))];
   const defaults = Object.entries(storage.defaultsOf?.(spec) ?? {}).map(
     ([key, value]) => [`spec.${key}`, value] as const,
@@ -115,21 +115,21 @@ function partsOf(policy: Resource): Map<string, string | undefined> {
   ]);
   return new Map(
     [...defaults, ...fields]
-      .map(([path, value]) => [path, canonical(value, path.replace(/^spec\./, ''), storage)] as const)
+      .map(([path, value]) => [path, toCanonical(value, path.replace(/^spec\./, ''), storage)] as const)
       .filter(([, text]) => text !== undefined),
   );
 }
 
 /** A value as comparable text. Undefined for one that means the same as leaving it out. */
-function canonical(value: Json, key: string, storage: Storage): string | undefined {
+function toCanonical(value: Json, key: string, storage: Storage): string | undefined {
   if (value === null || storage.isImplied(key, value)) return undefined;
   if (typeof value !== 'object') return JSON.stringify(value);
   if (Array.isArray(value)) {
-    const items = (value as Json[]).map((item) => canonical(item, '', storage) ?? '{}');
+    const items = (value as Json[]).map((item) => toCanonical(item, '', storage) ?? '{}');
     return items.length > 0 ? `[${(storage.isUnordered ? items.sort(compareText) : items).join()}]` : undefined;
   }
   const entries = Object.entries(value).flatMap(([name, item]) => {
-    const text = canonical(item ?? null, key === 'matchLabels' ? '' : name, storage);
+    const text = toCanonical(item ?? null, key === 'matchLabels' ? '' : name, storage);
     return text === undefined ? [] : `${JSON.stringify(name)}:${text}`;
   });
   return entries.length === 0 && key === 'matchLabels' ? undefined : `{${entries.sort(compareText).join()}}`;

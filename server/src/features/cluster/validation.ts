@@ -30,7 +30,7 @@ export interface Answer {
   readonly unchecked?: string;
 }
 
-export interface Remark {
+export interface ServerRemark {
   readonly severity: 'error' | 'warning' | 'info';
   readonly message: string;
   readonly at: Span;
@@ -40,11 +40,11 @@ export interface Validation {
   readonly accepted: number;
   readonly rejected: number;
   readonly unchecked: number;
-  readonly remarks: readonly Remark[];
+  readonly remarks: readonly ServerRemark[];
 }
 
 /** The policies in the files. One that several environments hold alike is sent once. */
-export function writtenPolicies(environments: readonly Environment[]): Submission[] {
+export function listWrittenPolicies(environments: readonly Environment[]): Submission[] {
   const policies = environments.flatMap(listWrittenSubjects).map(({ resource }) => resource);
   return uniqueBy(
     policies.filter(isPolicy).map((policy) => ({ policy })),
@@ -52,24 +52,27 @@ export function writtenPolicies(environments: readonly Environment[]): Submissio
   );
 }
 
-export function policiesIn(file: SourceFile, defaultNamespace: string): Submission[] {
+export function listPoliciesIn(file: SourceFile, defaultNamespace: string): Submission[] {
   const { resources } = readManifests(file, { defaultNamespace });
   return resources.filter(isPolicy).map((policy) => ({ policy }));
 }
 
 /** The policies for a target, generated with egress, so that every rule that JobNet could write is among them. */
-export function generatedPolicies({ resource, environment }: Target): Submission[] {
+export function listGeneratedPolicies({ resource, environment }: Target): Submission[] {
   const text = printPolicies(generatePolicies(resource, environment.model, { egress: true }).policies);
-  return policiesIn({ path: resource.file.path, text }, resource.namespace).map((submission) => ({
+  return listPoliciesIn({ path: resource.file.path, text }, resource.namespace).map((submission) => ({
     ...submission,
     generatedFor: resource,
   }));
 }
 
-export function validationOf(answers: readonly Answer[]): Validation {
+export function summariseValidation(answers: readonly Answer[]): Validation {
   const unchecked = answers.filter((answer) => answer.unchecked !== undefined).length;
   const rejected = answers.filter(({ complaints }) => complaints.some(({ severity }) => severity === 'error')).length;
-  const remarks = uniqueBy(answers.flatMap(remarksOn), ({ at, message }) => `${at.file.path} ${at.start} ${message}`);
+  const remarks = uniqueBy(
+    answers.flatMap(listRemarksOn),
+    ({ at, message }) => `${at.file.path} ${at.start} ${message}`,
+  );
   return { accepted: answers.length - unchecked - rejected, rejected, unchecked, remarks };
 }
 
@@ -80,7 +83,7 @@ export function validationOf(answers: readonly Answer[]): Validation {
  */
 export function keepCurrentAnswers(answers: readonly Answer[], submissions: readonly Submission[]): Answer[] {
   const current = new Map(submissions.map((submission) => [identifySubmission(submission), submission]));
-  const markedTexts = (answer: Answer): string[] => remarksOn(answer).map(({ at }) => at.file.text);
+  const markedTexts = (answer: Answer): string[] => listRemarksOn(answer).map(({ at }) => at.file.text);
   return answers.filter((answer) => {
     const submission = current.get(identifySubmission(answer.submission));
     return submission && isSameList(markedTexts(answer), markedTexts({ ...answer, submission }));
@@ -101,7 +104,7 @@ export function describeValidation({ accepted, rejected, unchecked }: Validation
   return `The API server ${formatList(parts)}. Nothing was changed.`;
 }
 
-export function remarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): Remark[] {
+export function listRemarksOn({ submission: { policy, generatedFor }, complaints, unchecked }: Answer): ServerRemark[] {
   const subject = `${generatedFor ? 'the generated ' : ''}${describeResource(policy)}`;
   const placed = (span: Span): Span => toVisibleSpan(generatedFor ? getNameSpan(generatedFor) : span);
   if (unchecked !== undefined)
@@ -109,17 +112,17 @@ export function remarksOn({ submission: { policy, generatedFor }, complaints, un
   return complaints.map(({ severity, message }) => ({
     severity,
     message: `The API server ${severity === 'error' ? 'rejects' : 'warns about'} ${subject}: ${message}`,
-    at: placed(placeOf(message, policy)),
+    at: placed(getPlace(message, policy)),
   }));
 }
 
 /** The span of the field that a server's message is about, which it names by its path in the midst of a sentence. */
-function placeOf(message: string, policy: Resource): Span {
+function getPlace(message: string, policy: Resource): Span {
   const unknown = /^unknown field "(.*)"$/.exec(message)?.[1];
   const path = unknown ?? /\b(?:spec|specs|metadata)\b(?:\.[\w-]+|\[[^\]]*\])*/.exec(message)?.[0];
   if (path === undefined) return getNameSpan(policy);
   const steps = Array.from(path.matchAll(/\[([^\]]*)\]|[^.[]+/g), ([name, inner]) => inner ?? name);
-  const fields = steps.reduce((found, step) => found.flatMap((field) => below(field, step)), [policy.root]);
+  const fields = steps.reduce((found, step) => found.flatMap((field) => listFieldsBelow(field, step)), [policy.root]);
   // An error in a map of labels names the map and quotes the culprit, and one in decoding names no item of a list.
   const quoted = /Invalid value: "([^"]*)"/.exec(message)?.[1];
   const type = /cannot unmarshal (\w+)/.exec(message)?.[1];
@@ -132,7 +135,7 @@ function placeOf(message: string, policy: Resource): Span {
   return unknown === undefined ? (byValue?.span ?? byKey?.keySpan ?? first.span) : first.keySpan;
 }
 
-function below(field: Field, step: string): Field[] {
+function listFieldsBelow(field: Field, step: string): Field[] {
   if (field.node?.kind !== 'list') return [field.get(step)];
   return /^\d+$/.test(step) ? [field.get(Number(step))] : field.items().map((item) => item.get(step));
 }

@@ -7,21 +7,21 @@ import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listPodsPeers, listRules, type PodsPeer } from '../../policy/policy';
 import type { DialectSyntax } from '../../policy/syntax';
 import { listKnownAccounts, listKnownServices, type Selectable } from '../selectors/selectable';
-import { findPeerPods, namespacesOf, suggest } from './labels';
+import { findPeerPods, listNamespaces, suggestFrom } from './labels';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** What a selector chooses among, for each owner of labels. */
 type Reach = (holder: Holder) => readonly Selectable[];
 
 /** Suggests labels in a dialect's own selector. Undefined unless the cursor is on a key or a value of one. */
-export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
+export function suggestDialectLabels(site: Site): Suggestion[] | undefined {
   const { field, role, word, resource } = site;
   const syntax = findSyntax(resource);
   if (!syntax) return undefined;
   const typed = getText(word).replace(/["']/g, '');
   const map = role === 'key' ? field : field.parent;
   if (map?.step === 'matchLabels' && map.parent) {
-    const reach = reachOf(site, map.parent);
+    const reach = getReach(site, map.parent);
     if (role === 'value') return suggestValues(syntax, reach, 'pod', field.key);
     const present = map.entries().flatMap(({ key, exists }) => (exists ? key : []));
     return suggestKeys(syntax, reach, 'pod', typed).filter(({ value }) => !present.includes(String(value)));
@@ -30,13 +30,13 @@ export function dialectLabelSuggestions(site: Site): Suggestion[] | undefined {
   const item = isValue ? field.parent?.parent : field.parent;
   const selector = item?.parent?.parent;
   if (!item || !selector) return undefined;
-  if (isValue) return suggestValues(syntax, reachOf(site, selector), 'pod', item.get('key').text() ?? '');
+  if (isValue) return suggestValues(syntax, getReach(site, selector), 'pod', item.get('key').text() ?? '');
   if (role !== 'value' || !endsWith(field, 'matchExpressions', '#', 'key')) return undefined;
-  return suggestKeys(syntax, reachOf(site, selector), 'pod', typed).map((each) => ({ ...each, kind: 'value' }));
+  return suggestKeys(syntax, getReach(site, selector), 'pod', typed).map((each) => ({ ...each, kind: 'value' }));
 }
 
 /** Suggests labels in a selector that is one text. Undefined unless the cursor is where a label may stand. */
-export function selectorTextSuggestions(site: Site): Suggestion[] | undefined {
+export function suggestSelectorText(site: Site): Suggestion[] | undefined {
   const { field, role, inner, resource } = site;
   const syntax = findSyntax(resource);
   const [, quote, before = ''] = /^(["']?)(.*)$/.exec(inner.before) ?? [];
@@ -44,7 +44,7 @@ export function selectorTextSuggestions(site: Site): Suggestion[] | undefined {
   const slot = role === 'value' ? syntax?.findSlot?.(field, unescaped) : undefined;
   if (!syntax || !slot) return undefined;
   const { holder, key, needsQuotes } = slot;
-  const reach = reachOf(site, field);
+  const reach = getReach(site, field);
   if (key === undefined) return suggestKeys(syntax, reach, holder, getText(inner.word));
   const mark = needsQuotes ? (quote === "'" ? '"' : "'") : '';
   return suggestValues(syntax, reach, holder, key).map((each) => ({ ...each, text: mark + String(each.value) + mark }));
@@ -58,7 +58,7 @@ function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed:
   const owner = isPrefixed ? of : holder;
   const isIgnored = (each: string): boolean => owner === 'pod' && (syntax.ignoredKeys?.test(each) ?? false);
   // The name of an account has a key of the dialect's own.
-  const labels = suggest(
+  const labels = suggestFrom(
     'key',
     reach(owner),
     (label) => label.key !== ACCOUNT_NAME && !isIgnored(label.key) && label.key,
@@ -71,11 +71,11 @@ function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed:
 
 function suggestValues(syntax: DialectSyntax, reach: Reach, holder: Holder, written: string): Suggestion[] {
   const { of, key } = syntax.resolveKey(written, holder);
-  return suggest('value', reach(of), (label) => label.key === key && label.value);
+  return suggestFrom('value', reach(of), (label) => label.key === key && label.value);
 }
 
 /** What a selector could choose: whatever the rest of it leaves, or all in its scope when that is nothing. */
-function reachOf(site: Site, selector: Field): Reach {
+function getReach(site: Site, selector: Field): Reach {
   const { resource, model } = site;
   const policies = readAsWritten(resource, model.objects);
   const peers = policies
@@ -87,7 +87,7 @@ function reachOf(site: Site, selector: Field): Reach {
   const query = { resource, scope: peer?.scope ?? (resource.namespace || undefined) };
   return (holder) => {
     if (isOfServices) return listKnownServices(model, resource);
-    if (holder === 'namespace') return namespacesOf(site);
+    if (holder === 'namespace') return listNamespaces(site);
     const groups = model.selectPods(query);
     if (holder === 'account') return listKnownAccounts(groups.length > 0 ? groups : model.listAllPods(), model);
     const isElsewhere = typeof query.scope === 'object' && policies.every(({ subject }) => subject !== peer);

@@ -8,13 +8,13 @@ import { findLineStart, type Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import type { CursorPlace } from '../view';
-import { dialectLabelSuggestions, selectorTextSuggestions } from './dialect-labels';
+import { suggestDialectLabels, suggestSelectorText } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
 import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
-import { labelSuggestions, namespaceSuggestions } from './labels';
+import { suggestLabels, suggestNamespaces } from './labels';
 import { outlineAt, type Outline } from './outline';
 import { completePolicies } from './policy-snippets';
-import { portSuggestions } from './ports';
+import { suggestPorts } from './ports';
 import { completeRules } from './rule-snippets';
 import { findSite } from './site';
 import { completeStructure } from './structure';
@@ -23,9 +23,9 @@ import { writeSuggestion } from './writing';
 
 /** The providers that suggest the labels, namespaces and ports that the workspace has. */
 const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
-  (site) => dialectLabelSuggestions(site) ?? labelSuggestions(site),
-  namespaceSuggestions,
-  portSuggestions,
+  (site) => suggestDialectLabels(site) ?? suggestLabels(site),
+  suggestNamespaces,
+  suggestPorts,
 ];
 
 const MOST_SUGGESTIONS = 200;
@@ -55,7 +55,7 @@ export function findCompletions(
   if (!outline) return completeIgnoredRules(place);
   if (!options.isAsked && isIndenting(place)) return undefined;
   const site = findSite(outline, place, workspace);
-  const inText = site && selectorTextSuggestions(site);
+  const inText = site && suggestSelectorText(site);
   if (inText) return limit(inText.map(writeInText), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 

@@ -27,7 +27,7 @@ const HEADER: Schema = {
 };
 
 export function findKindSchema({ group, kind }: Resource): KindSchema | undefined {
-  return SCHEMAS.find((each) => each.kind === kind && groupOf(each) === group);
+  return SCHEMAS.find((each) => each.kind === kind && getGroup(each) === group);
 }
 
 /** Whether a document has no key but those of any Kubernetes object, in a file that holds nothing but manifests. */
@@ -66,7 +66,7 @@ function completeKinds(outline: Outline): Completion[] {
     const lacksVersion = written === undefined;
     return {
       kind: 'value',
-      label: isNamesake ? `${kind} (${groupOf(schema)})` : kind,
+      label: isNamesake ? `${kind} (${getGroup(schema)})` : kind,
       detail: apiVersion,
       help: description,
       text: writeInline(kind, outline) + (lacksVersion && outline.brackets ? `, ${version}` : ''),
@@ -94,6 +94,6 @@ function completeVersions(outline: Outline): Completion[] {
   }));
 }
 
-function groupOf({ apiVersion }: KindSchema): string {
+function getGroup({ apiVersion }: KindSchema): string {
   return splitApiVersion(apiVersion)[0];
 }

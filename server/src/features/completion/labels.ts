@@ -9,7 +9,7 @@ import { listKnownNamespaces, listKnownServices, type Selectable } from '../sele
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** Suggests the keys and values of labels, in a selector or in `metadata.labels`. */
-export function labelSuggestions(site: Site): Suggestion[] {
+export function suggestLabels(site: Site): Suggestion[] {
   const { field, role } = site;
   const item = endsWith(field, 'values', '#') ? field.parent?.parent : field.parent;
   const selector = item?.parent?.parent;
@@ -17,58 +17,58 @@ export function labelSuggestions(site: Site): Suggestion[] {
     if (role === 'value' && field.step === 'operator')
       return OPERATORS.map((value) => ({ kind: 'value', value, detail: 'selector operator' }));
     const key = item.get('key').text();
-    const targets = selectorTargets(site, readSelector(selector), key);
-    if (role === 'value') return field.step === 'key' ? suggest('value', targets, (label) => label.key) : [];
+    const targets = listSelectorTargets(site, readSelector(selector), key);
+    if (role === 'value') return field.step === 'key' ? suggestFrom('value', targets, (label) => label.key) : [];
     const present = item.get('values').texts();
     return typeof field.step === 'number'
-      ? suggest('value', targets, (label) => label.key === key && !present.includes(label.value) && label.value)
+      ? suggestFrom('value', targets, (label) => label.key === key && !present.includes(label.value) && label.value)
       : [];
   }
   const map = role === 'key' ? field : field.parent;
   if (!map) return [];
   const isOwn = endsWith(map, 'metadata', 'labels');
-  const targets = isOwn ? peersOf(site) : mapTargets(site, map);
+  const targets = isOwn ? listPeers(site) : mapTargets(site, map);
   // Writing a label that an operator sets is useless at best.
   const isOffered = ({ value, origin }: Label): boolean => isLiteral(value) && !(isOwn && typeof origin === 'string');
   if (role === 'value')
-    return suggest('value', targets, (label) => label.key === field.key && isOffered(label) && label.value);
+    return suggestFrom('value', targets, (label) => label.key === field.key && isOffered(label) && label.value);
   const present = field.entries().flatMap(({ key, exists }) => (exists ? key : []));
-  return suggest('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
+  return suggestFrom('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
 }
 
 /** Suggests the names of namespaces, where a field takes one. */
-export function namespaceSuggestions(site: Site): Suggestion[] {
+export function suggestNamespaces(site: Site): Suggestion[] {
   const { field, role } = site;
   const takesName =
     role === 'value'
       ? field.step === 'namespace'
       : endsWith(field, 'matchNames', '#') || endsWith(field, 'namespaces', '#');
-  return takesName ? namespacesOf(site).map(({ id }) => ({ kind: 'value', value: id, detail: 'namespace' })) : [];
+  return takesName ? listNamespaces(site).map(({ id }) => ({ kind: 'value', value: id, detail: 'namespace' })) : [];
 }
 
 function mapTargets(site: Site, map: Field): readonly Selectable[] {
   const { kind } = site.resource;
-  if (map.parent && map.step === 'matchLabels') return selectorTargets(site, readSelector(map.parent));
+  if (map.parent && map.step === 'matchLabels') return listSelectorTargets(site, readSelector(map.parent));
   if (endsWith(map, 'spec', 'selector') && (kind === 'Service' || kind === 'ReplicationController'))
-    return selectorTargets(site, readLabelSelector(map));
+    return listSelectorTargets(site, readLabelSelector(map));
   return [];
 }
 
-function peersOf(site: Site): readonly Selectable[] {
-  return site.resource.kind === 'Namespace' ? namespacesOf(site) : site.model.listAllPods();
+function listPeers(site: Site): readonly Selectable[] {
+  return site.resource.kind === 'Namespace' ? listNamespaces(site) : site.model.listAllPods();
 }
 
 /** What a selector could choose: whatever the rest of it leaves, or all in its reach when that is nothing. */
-function selectorTargets(site: Site, selector: Selector, typedKey?: string): readonly Selectable[] {
-  const all = withinReach(site, selector.field);
+function listSelectorTargets(site: Site, selector: Selector, typedKey?: string): readonly Selectable[] {
+  const all = listWithinReach(site, selector.field);
   const requirements = selector.requirements.filter(({ key }) => key !== '' && key !== typedKey);
   const left = all.filter(({ labels }) => matches({ requirements }, labels) !== 'no');
   return left.length > 0 ? left : all;
 }
 
-function withinReach(site: Site, selector: Field): readonly Selectable[] {
+function listWithinReach(site: Site, selector: Field): readonly Selectable[] {
   const { resource, model } = site;
-  if (selector.step === 'namespaceSelector' || selector.step === 'namespaces') return namespacesOf(site);
+  if (selector.step === 'namespaceSelector' || selector.step === 'namespaces') return listNamespaces(site);
   if (resource.kind === 'ServiceMonitor') return listKnownServices(model, resource);
   const own = readLabels((selector.parent ?? selector).get('template', 'metadata', 'labels'));
   if (own.length > 0) return [{ id: 'its pod template', labels: Labels.NONE.with(own) }];
@@ -88,7 +88,7 @@ export function findPeerPods({ model, otherModels }: Site, query: PodQuery): Sel
   return [...own, ...model.wellKnownPods.filter((pods) => wanted.includes(model.selects(query, pods)))];
 }
 
-export function namespacesOf({ model, otherModels, resource }: Site): Selectable[] {
+export function listNamespaces({ model, otherModels, resource }: Site): Selectable[] {
   return listKnownNamespaces(model, resource, [
     ...model.wellKnownPods.map(({ namespace }) => namespace),
     ...otherModels.flatMap((other) => listKnownNamespaces(other).map(({ id }) => id)),
@@ -96,7 +96,7 @@ export function namespacesOf({ model, otherModels, resource }: Site): Selectable
 }
 
 /** @param textOf What a label suggests, if anything. */
-export function suggest(
+export function suggestFrom(
   kind: Suggestion['kind'],
   targets: readonly Selectable[],
   textOf: (label: Label) => string | false,

@@ -4,7 +4,7 @@ import { Field, type Step } from '../../manifests/field';
 import { deriveNode, type Json } from '../../manifests/nodes';
 import { resolvePlain } from '../../manifests/scalars';
 import type { SourceFile, Span } from '../../manifests/source-file';
-import { tokensOf, type Token } from './tokens';
+import { tokeniseLines, type LineToken } from './tokens';
 
 /** A private-use character, put at the cursor so that there is always a word there. */
 const CURSOR = '\uE000';
@@ -53,30 +53,30 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
   const [text, at] = [getText(document), offset - document.start];
   const frames: Frame[] = [];
   const tree: Tree = Object.create(null) as Tree;
-  let cursor: { token: Token; path: Step[]; role: Outline['role']; brackets: Outline['brackets'] } | undefined;
+  let cursor: { token: LineToken; path: Step[]; role: Outline['role']; brackets: Outline['brackets'] } | undefined;
 
-  for (const token of tokensOf(text.slice(0, at) + CURSOR + text.slice(at), () => frames.at(-1)?.flow ?? false)) {
+  for (const token of tokeniseLines(text.slice(0, at) + CURSOR + text.slice(at), () => frames.at(-1)?.flow ?? false)) {
     if (token.startsLine) closeBefore(token, frames);
     const top = frames.at(-1);
     const isCursor = token.text.includes(CURSOR);
     const isValue =
       token.kind === 'scalar' && top?.kind === 'map' && (top.flow ? top.step !== undefined : !token.startsLine);
     const isItem = token.kind === 'scalar' && top?.kind === 'list';
-    enter(isCursor && !isValue && !isItem ? { ...token, kind: 'key' } : token, frames);
+    enterToken(isCursor && !isValue && !isItem ? { ...token, kind: 'key' } : token, frames);
     if (frames.length > MOST_DEPTH) return undefined;
     const path = frames.flatMap(({ step }) => step ?? []);
     if (isCursor) {
       if (!isValue && !isItem) path.pop();
       cursor = { token, path, role: isValue ? 'value' : 'key', brackets: top?.flow ? top.kind : undefined };
-      if (isItem) put(tree, path, null);
+      if (isItem) putAtPath(tree, path, null);
     } else if (token.kind === 'key') {
       // The map is there even before its first value is.
-      put(tree, path, undefined);
+      putAtPath(tree, path, undefined);
     } else if (token.kind === '{') {
       // An empty selector means something.
-      put(tree, path, Object.create(null) as Json);
+      putAtPath(tree, path, Object.create(null) as Json);
     } else if (isValue || isItem) {
-      put(tree, path, /^["']/.test(token.text) ? unquoted(token.text) : resolvePlain(token.text));
+      putAtPath(tree, path, /^["']/.test(token.text) ? unquoteText(token.text) : resolvePlain(token.text));
     }
   }
 
@@ -98,7 +98,7 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
     root,
     field,
     path,
-    keys: keysAt(tree, path),
+    keys: listKeysAt(tree, path),
     role,
     word,
     inner,
@@ -109,7 +109,7 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
 }
 
 /** Ends the collections that a new line has left, among them brackets that were never closed. */
-function closeBefore({ kind, column }: Token, frames: Frame[]): void {
+function closeBefore({ kind, column }: LineToken, frames: Frame[]): void {
   const block = frames.findLast(({ flow }) => !flow);
   if (frames.at(-1)?.flow && (!block || column > block.column || kind === '}' || kind === ']')) return;
   const isLeft = (frame: Frame): boolean =>
@@ -117,7 +117,7 @@ function closeBefore({ kind, column }: Token, frames: Frame[]): void {
   for (let top = frames.at(-1); top && isLeft(top); top = frames.at(-1)) frames.pop();
 }
 
-function enter({ kind, text, column }: Token, frames: Frame[]): void {
+function enterToken({ kind, text, column }: LineToken, frames: Frame[]): void {
   const top = frames.at(-1);
   const isSibling = top !== undefined && (top.flow || top.column === column);
   if (kind === '{') frames.push({ kind: 'map', flow: true, column, step: undefined });
@@ -126,11 +126,11 @@ function enter({ kind, text, column }: Token, frames: Frame[]): void {
   else if (kind === ',' && top?.flow) top.step = typeof top.step === 'number' ? top.step + 1 : undefined;
   else if (kind === '-' && isSibling && typeof top.step === 'number') top.step += 1;
   else if (kind === '-') frames.push({ kind: 'list', flow: false, column, step: 0 });
-  else if (kind === 'key' && isSibling && top.kind === 'map') top.step = unquoted(text);
-  else if (kind === 'key' && !top?.flow) frames.push({ kind: 'map', flow: false, column, step: unquoted(text) });
+  else if (kind === 'key' && isSibling && top.kind === 'map') top.step = unquoteText(text);
+  else if (kind === 'key' && !top?.flow) frames.push({ kind: 'map', flow: false, column, step: unquoteText(text) });
 }
 
-function put(tree: Tree, [step, ...rest]: readonly Step[], value: Json | undefined): void {
+function putAtPath(tree: Tree, [step, ...rest]: readonly Step[], value: Json | undefined): void {
   if (step === undefined || (Array.isArray(tree) && typeof step === 'string')) return;
   if (Array.isArray(tree)) while (tree.length < Number(step)) tree.push(null);
   if (rest.length === 0) {
@@ -139,14 +139,14 @@ function put(tree: Tree, [step, ...rest]: readonly Step[], value: Json | undefin
   }
   if (typeof tree[step] !== 'object' || !tree[step])
     tree[step] = typeof rest[0] === 'number' ? [] : Object.create(null);
-  put(tree[step] as Tree, rest, value);
+  putAtPath(tree[step] as Tree, rest, value);
 }
 
-function keysAt(tree: Tree, path: readonly Step[]): string[] {
+function listKeysAt(tree: Tree, path: readonly Step[]): string[] {
   const map = path.reduce<unknown>((parent, step) => (parent as Tree | null | undefined)?.[step], tree);
   return typeof map === 'object' && map && !Array.isArray(map) ? Object.keys(map) : [];
 }
 
-function unquoted(text: string): string {
+function unquoteText(text: string): string {
   return text.replace(/^["']|["']$/g, '');
 }

@@ -34,7 +34,7 @@ export function completePolicies(
     posix.relative(file.path, toVisibleSpan(resource.root.span).file.path).split('/').length;
   // Offer no job while the analysis is incomplete: a policy for half of its peers would cut off the others.
   const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.listEnvironments()))
-    .filter((target) => labelOf(target).includes(typed))
+    .filter((target) => getLabel(target).includes(typed))
     .sort((a, b) => distance(a) - distance(b));
   const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeForJob(target, outline, workspace));
   return { items: [...completeDenials(outline, model), ...forJobs], isCut: isBehind || targets.length > MOST_JOBS };
@@ -69,7 +69,7 @@ function completeForJob(target: Target, outline: Outline, workspace: Workspace):
   if (findEarlierPolicy(scope, environment.model)) return [];
   // Samples and overlays often share a name.
   const job = `${describeResource(resource)} in ${posix.basename(toVisibleSpan(resource.root.span).file.path)}`;
-  const common = { kind: 'snippet', label: labelOf(target) } as const;
+  const common = { kind: 'snippet', label: getLabel(target) } as const;
   const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: makeTargetId(target) }];
   if (findRefusalToGenerate(workspace, [target]) !== undefined)
     return handOver(`Says what must be mended first, for ${job}`);
@@ -80,6 +80,6 @@ function completeForJob(target: Target, outline: Outline, workspace: Workspace):
     : [{ ...common, detail: `Admit only what ${job} needs`, text: writeDocuments(policies, outline) }];
 }
 
-function labelOf({ resource }: Target): string {
+function getLabel({ resource }: Target): string {
   return `${PREFIX}${resource.kind}-${getDisplayName(resource)}`.toLowerCase();
 }

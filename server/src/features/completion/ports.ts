@@ -9,7 +9,7 @@ import { listRuleDestinations, type PlacedRule } from '../selectors/policy-rules
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** Suggests the ports that a rule, a Service or a webhook can lead to. */
-export function portSuggestions(site: Site): Suggestion[] {
+export function suggestPorts(site: Site): Suggestion[] {
   const { field, role, resource, model } = site;
   const { parent } = field;
   const form = findSyntax(resource)?.portForm;
@@ -31,7 +31,7 @@ export function portSuggestions(site: Site): Suggestion[] {
   const written = parent.get('protocol').text()?.toUpperCase();
   const protocol = isItem ? placed?.rule.ports[0]?.protocol : PROTOCOLS.find((each) => each === written);
   return uniqueBy(
-    groups.flatMap((group) => portsOf(group, protocol)),
+    groups.flatMap((group) => suggestPortsOf(group, protocol)),
     ({ value }) => value,
   ).map((each) => (form === 'text' ? { ...each, value: String(each.value) } : each));
 }
@@ -48,7 +48,7 @@ function findRule({ field, resource, model }: Site): PlacedRule | undefined {
   )[0];
 }
 
-function portsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protocol | undefined): Suggestion[] {
+function suggestPortsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protocol | undefined): Suggestion[] {
   const fits = (protocol: Protocol): boolean => (wanted ?? protocol) === protocol;
   const suggest = (value: string | number, what: string): Suggestion => ({
     kind: 'value',

@@ -4,7 +4,7 @@ import { findLineStart } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
 import type { Completion } from './suggestion';
-import { columnOf, DASH, writeInline, writeKey, type Opening } from './writing';
+import { DASH, getColumn, writeInline, writeKey, type OpeningCollections } from './writing';
 
 /** @param isAsked The user asked for the list. If it opens by itself, Enter after `key: ` must not insert a value. */
 export function completeStructure(schema: Schema, outline: Outline, isAsked: boolean): Completion[] {
@@ -28,7 +28,7 @@ function completeKeys(map: Schema, outline: Outline, column?: number): Completio
   return listKeys(map)
     .filter(([key]) => !outline.keys.includes(key))
     .map(([key, value]) => {
-      const opening = openingOf(value);
+      const opening = getOpening(value);
       const isFree = opening.length === 0 && findForms(value, []).every((form) => listValues(form).length === 0);
       return {
         kind: 'key',
@@ -75,13 +75,13 @@ function completeNewItem(list: Schema, outline: Outline): Completion[] {
   const inItem = { ...outline, field: outline.field.get(outline.field.items().length) };
   return findForms(list, [0])
     .flatMap((item) => [
-      ...completeKeys(item, inItem, columnOf(outline) + DASH.length),
+      ...completeKeys(item, inItem, getColumn(outline) + DASH.length),
       ...completeValues(item, inItem),
     ])
     .map((item) => ({ ...item, text: DASH + item.text }));
 }
 
-function openingOf({ type, items }: Schema = {}): Opening {
+function getOpening({ type, items }: Schema = {}): OpeningCollections {
   if (type === 'array') return items?.type === 'object' ? ['list', 'map'] : ['list'];
   return type === 'object' ? ['map'] : [];
 }

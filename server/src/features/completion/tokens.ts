@@ -1,6 +1,6 @@
 /** Cuts YAML or JSON into tokens, line by line, so that a mistake on one line does not spoil the next. */
 
-export interface Token {
+export interface LineToken {
   /** A key is a scalar before a colon. */
   readonly kind: 'key' | 'scalar' | '-' | '{' | '}' | '[' | ']' | ',';
   readonly text: string;
@@ -20,7 +20,7 @@ const COLON = /\s*:/y;
 const EMPTY_LINE = /^(?:---|\s*\{\{.*\}\}\s*$)/;
 
 /** @param isInFlow Asked before each scalar, since brackets and commas only end one inside brackets. */
-export function* tokensOf(text: string, isInFlow: () => boolean): Generator<Token> {
+export function* tokeniseLines(text: string, isInFlow: () => boolean): Generator<LineToken> {
   let blockScalarAt = Infinity;
   for (const { 0: line, index } of text.matchAll(/[^\r\n]+/g)) {
     const indent = line.search(/\S/);
@@ -30,7 +30,7 @@ export function* tokensOf(text: string, isInFlow: () => boolean): Generator<Toke
       pattern.lastIndex = at;
       return pattern.exec(line)?.[0] ?? '';
     };
-    let previous: Token | undefined;
+    let previous: LineToken | undefined;
     for (let column = read(SKIPPED, 0).length; column < line.length; column += read(SKIPPED, column).length) {
       const mark = read(MARK, column);
       const word = mark || read(QUOTED, column) || read(isInFlow() ? FLOW_PLAIN : BLOCK_PLAIN, column);
@@ -39,7 +39,7 @@ export function* tokensOf(text: string, isInFlow: () => boolean): Generator<Toke
         break;
       }
       const colon = mark ? '' : read(COLON, column + word.length);
-      const kind = mark ? (mark as Token['kind']) : colon ? 'key' : 'scalar';
+      const kind = mark ? (mark as LineToken['kind']) : colon ? 'key' : 'scalar';
       previous = { kind, text: word, start: index + column, column, startsLine: !previous };
       yield previous;
       column += Math.max(word.length + colon.length, 1);

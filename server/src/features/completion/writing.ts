@@ -7,7 +7,7 @@ import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
 
 /** The collections that a value opens with, outermost first. A scalar has none. */
-export type Opening = readonly ('map' | 'list')[];
+export type OpeningCollections = readonly ('map' | 'list')[];
 
 export const DASH = '- ';
 
@@ -17,7 +17,12 @@ export function writeSuggestion({ kind, value, detail, filter }: Suggestion, out
 }
 
 /** A key with its colon, up to where its value or the first part of that goes. */
-export function writeKey(key: string, opening: Opening, outline: Outline, column = columnOf(outline)): Written {
+export function writeKey(
+  key: string,
+  opening: OpeningCollections,
+  outline: Outline,
+  column = getColumn(outline),
+): Written {
   const name = writeInline(key, outline);
   if (outline.hasColon) return { text: name };
   if (outline.brackets === 'list') return wrap('{', writeKey(key, opening, { ...outline, brackets: 'map' }), '}');
@@ -42,7 +47,7 @@ export function writeItems(items: readonly Value[], outline: Outline): string {
   if (outline.brackets) return items.map((item) => writeInline(item, outline)).join(', ');
   const dashWidth = typeof outline.field.step === 'number' ? DASH.length : 0;
   const block = printBlock(items, detectIndentation(outline.document.file.text)).slice(dashWidth);
-  return block.replaceAll('\n', `\n${' '.repeat(columnOf(outline) - dashWidth)}`);
+  return block.replaceAll('\n', `\n${' '.repeat(getColumn(outline) - dashWidth)}`);
 }
 
 export function writeDocuments(documents: readonly Value[], { document }: Outline): string {
@@ -55,6 +60,6 @@ function wrap(before: string, { text, tail = '', ...rest }: Written, after: stri
   return { ...rest, text: before + text, tail: tail + after };
 }
 
-export function columnOf({ word: { file, start } }: Outline): number {
+export function getColumn({ word: { file, start } }: Outline): number {
   return start - findLineStart(file.text, start);
 }

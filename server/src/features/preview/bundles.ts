@@ -2,7 +2,7 @@
 import { PortSet } from '../../kubernetes/ports';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { foldItems, type Room } from './folds';
-import { byUrgency, type Link, type Party } from './links';
+import { byUrgency, type GraphParty, type Link } from './links';
 import { WHOLE_JOB, type EdgeState, type Fold, type OpenedFolds, type Route } from './view';
 
 /** The room for each of the job's pod groups, its callers, and what it calls. */
@@ -22,22 +22,22 @@ export interface Bundle {
 }
 
 export interface Bundled {
-  readonly parties: readonly Party[];
+  readonly parties: readonly GraphParty[];
   /** The states of an edge, the most urgent first. */
   readonly bundles: readonly Bundle[];
 }
 
 /** The links of one state between two nodes. */
 interface Strand extends Omit<Bundle, 'id' | 'route' | 'count'> {
-  readonly from: Party;
-  readonly to: Party;
+  readonly from: GraphParty;
+  readonly to: GraphParty;
 }
 
 type Strands = readonly [Strand, ...Strand[]];
 
-export function bundle(groups: readonly Party[], links: readonly Link[], opened: OpenedFolds): Bundled {
+export function bundleLinks(groups: readonly GraphParty[], links: readonly Link[], opened: OpenedFolds): Bundled {
   const urgent = links.toSorted(byUrgency);
-  const peers = (end: 'from' | 'to'): Party[] => urgent.map((link) => link[end]).filter(({ own }) => !own);
+  const peers = (end: 'from' | 'to'): GraphParty[] => urgent.map((link) => link[end]).filter(({ own }) => !own);
   const ownNode = foldParties(groups, links, 'own', opened);
   const source = foldParties(peers('from'), links, 'callers', opened);
   const destination = foldParties(peers('to'), links, 'peers', opened);
@@ -63,16 +63,16 @@ export function bundle(groups: readonly Party[], links: readonly Link[], opened:
 
 /** Maps each party to its card. Those with a blocked link are kept first, and then addresses. */
 function foldParties(
-  parties: readonly Party[],
+  parties: readonly GraphParty[],
   links: readonly Link[],
   fold: Fold,
   opened: OpenedFolds,
-): (party: Party) => Party {
+): (party: GraphParty) => GraphParty {
   const blocked = groupBy(
     links.filter(({ state }) => state === 'blocked').flatMap(({ from, to }) => [from, to]),
     ({ id }) => id,
   );
-  const countBlocked = ({ id }: Party): number => blocked.get(id)?.length ?? 0;
+  const countBlocked = ({ id }: GraphParty): number => blocked.get(id)?.length ?? 0;
   const ranked = uniqueBy(parties, ({ id }) => id).sort(
     (a, b) => countBlocked(b) - countBlocked(a) || Number(b.kind === 'address') - Number(a.kind === 'address'),
   );
@@ -84,7 +84,7 @@ function foldParties(
 }
 
 /** Joins strands that differ only in their cards, where one route claims nothing that they do not. */
-function joinStrands(strands: Strands, own: readonly Party[]): Bundle[] {
+function joinStrands(strands: Strands, own: readonly GraphParty[]): Bundle[] {
   const [{ from, to }] = strands;
   if (from.own && to.own) {
     const members = findMesh(strands, own);
@@ -118,7 +118,7 @@ function joinFans(strands: readonly Strand[]): Bundle[] {
 }
 
 /** The ids of many groups that all reach each other. Drawn one by one, eight worker groups would be 56 arrows. */
-function findMesh(strands: readonly Strand[], own: readonly Party[]): string[] {
+function findMesh(strands: readonly Strand[], own: readonly GraphParty[]): string[] {
   const leaving = groupBy(strands, ({ from }) => from.id);
   const reaches = (from: string, to: string): boolean => leaving.get(from)?.some((each) => each.to.id === to) ?? false;
   const isMutual = (a: string, b: string): boolean => a !== b && reaches(a, b) && reaches(b, a);

@@ -24,7 +24,7 @@ import type { Link, Unneeded } from './links';
 
 export type Offer = Pick<ProvedFix, 'title' | 'splices' | 'newPaths'>;
 
-type Entry = Pick<Ban, 'from' | 'to' | 'ports' | 'protocol'>;
+type FlowEntry = Pick<Ban, 'from' | 'to' | 'ports' | 'protocol'>;
 
 /** @param path The path of the configuration, which need not exist yet. */
 export function offerToDeclare(links: readonly Link[], model: Model, path: string, workspace: Workspace): Offer[] {
@@ -42,7 +42,7 @@ export function offerToDeclare(links: readonly Link[], model: Model, path: strin
   return [{ title, splices: [makeSpliceTo(before, text)], newPaths: existing ? [] : [path] }];
 }
 
-function identifyEntry({ from, to, ports, protocol }: Entry): string {
+function identifyEntry({ from, to, ports, protocol }: FlowEntry): string {
   const flatten = ({ namespace, namespaceLabels, labels, addresses, domains, except }: ConfiguredEnd): unknown[] => [
     [namespace, namespaceLabels, labels, addresses, domains],
     except?.map(flatten),
@@ -50,7 +50,7 @@ function identifyEntry({ from, to, ports, protocol }: Entry): string {
   return JSON.stringify([flatten(from), flatten(to), ports, protocol]);
 }
 
-function addEntry(file: SourceFile, entry: Entry): string | undefined {
+function addEntry(file: SourceFile, entry: FlowEntry): string | undefined {
   const value: Value = entry;
   return editSetting(file, ['flows'], [value], (list) => appendItem(list, value));
 }
@@ -61,7 +61,7 @@ function countFaults(file: SourceFile, workspace: Workspace): number {
   return problems.length + reportIdleEntries(config, models, false).length;
 }
 
-function listEntries(links: readonly Link[], model: Model): Entry[] {
+function listEntries(links: readonly Link[], model: Model): FlowEntry[] {
   const open = links.flatMap(({ unneeded, ports }) =>
     unneeded && !isForbidden(unneeded, ports, model) ? { ...unneeded, ports } : [],
   );
@@ -89,7 +89,7 @@ function isForbidden({ group, other, direction }: Unneeded, ports: PortSet, mode
 }
 
 /** The ports of an entry for each protocol, since an entry has only one. Every TCP port stands for all ports. */
-function listPorts(ports: PortSet): Pick<Entry, 'ports' | 'protocol'>[] {
+function listPorts(ports: PortSet): Pick<FlowEntry, 'ports' | 'protocol'>[] {
   const all = PROTOCOLS.map((protocol) => ({
     ports: ports.ranges(protocol).map(([first, last]) => (first === last ? first : `${first}-${last}`)),
     protocol: protocol === 'TCP' ? undefined : protocol,

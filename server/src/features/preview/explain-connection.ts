@@ -9,19 +9,19 @@ import { getApiServer, INTERNET } from '../../model/platform';
 import { explainAccess } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
 import { findFocus, type FocusQuery } from './focus';
-import { judge } from './needed-links';
-import { labelPorts, formatRange } from './port-labels';
-import { makeLocator, describeNeeds, describeSides } from './remarks';
+import { judgeNeed } from './needed-links';
+import { formatRange, labelPorts } from './port-labels';
+import { describeNeeds, describeSides, makeLocator } from './remarks';
 import { EDGE_STATES, STATE_NAMES, type Choice, type ExplainedConnection } from './view';
 
 /** The connection to explain. Each part is the value of a choice, or text that the user typed. */
-export interface Question {
+export interface ConnectionQuestion {
   readonly from: string;
   readonly to: string;
   readonly port: string;
 }
 
-interface Surroundings {
+interface Neighbourhood {
   readonly model: Model;
   /** The pod groups in focus. */
   readonly near: readonly Endpoint[];
@@ -29,7 +29,11 @@ interface Surroundings {
 }
 
 /** The choices for the first part of the question that is still open. */
-export function listNextChoices(workspace: Workspace, query: FocusQuery, { from, to }: Partial<Question>): Choice[] {
+export function listNextChoices(
+  workspace: Workspace,
+  query: FocusQuery,
+  { from, to }: Partial<ConnectionQuestion>,
+): Choice[] {
   const around = findSurroundings(workspace, query);
   const { model, near, flows } = around;
   const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
@@ -51,7 +55,11 @@ export function listNextChoices(workspace: Workspace, query: FocusQuery, { from,
   return distinct([...needed, ...listServedPorts(destination)]);
 }
 
-export function explainConnection(workspace: Workspace, query: FocusQuery, question: Question): ExplainedConnection {
+export function explainConnection(
+  workspace: Workspace,
+  query: FocusQuery,
+  question: ConnectionQuestion,
+): ExplainedConnection {
   const around = findSurroundings(workspace, query);
   const from = findNamedEnd(question.from, around);
   const to = findNamedEnd(question.to, around, from);
@@ -68,7 +76,7 @@ export function explainConnection(workspace: Workspace, query: FocusQuery, quest
   };
 }
 
-function findSurroundings(workspace: Workspace, query: FocusQuery): Surroundings {
+function findSurroundings(workspace: Workspace, query: FocusQuery): Neighbourhood {
   const focus = findFocus(workspace, query);
   const { model } = focus?.environment ?? workspace.getEnvironment(query.cursor?.path ?? '');
   return {
@@ -81,7 +89,7 @@ function findSurroundings(workspace: Workspace, query: FocusQuery): Surroundings
 /**
  * The end with a name. Of alternatives it takes the one in focus, else one that shares a cluster with the other end.
  */
-function findNamedEnd(name: string, { model, near, flows }: Surroundings, other?: Endpoint): Endpoint {
+function findNamedEnd(name: string, { model, near, flows }: Neighbourhood, other?: Endpoint): Endpoint {
   const known = [...flows, ...(other ? listFlowsAt(other, model) : [])].flatMap(({ from, to }) => [from, to]);
   const named = [...near, ...known, getApiServer(model.config), INTERNET].filter(({ id }) => id === name);
   const candidates = [...named, ...listEndpointsNamed(name, model)];
@@ -94,7 +102,7 @@ function listFlowsAt(end: Endpoint, model: Model): Flow[] {
   return isPodGroup(end) ? model.listFlowsAt(end.resource) : [];
 }
 
-function listFlowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings): Flow[] {
+function listFlowsBetween(from: Endpoint, to: Endpoint, { model }: Neighbourhood): Flow[] {
   return listFlowsAt(isPodGroup(from) ? from : to, model).filter(
     (flow) => flow.from.id === from.id && flow.to.id === to.id,
   );
@@ -102,10 +110,10 @@ function listFlowsBetween(from: Endpoint, to: Endpoint, { model }: Surroundings)
 
 /** The choices that some flows give. A blocked flow is the likeliest thing to ask about, and DNS the least. */
 function listFlowChoices(flows: readonly Flow[], model: Model, valuesOf: (flow: Flow) => string[]): Choice[] {
-  const rank = ({ state, flow }: ReturnType<typeof judge>): number =>
+  const rank = ({ state, flow }: ReturnType<typeof judgeNeed>): number =>
     EDGE_STATES.indexOf(state) * 2 + Number(flow.need.kind === 'dns');
   return flows
-    .map((flow) => judge(flow, model))
+    .map((flow) => judgeNeed(flow, model))
     .sort((a, b) => rank(a) - rank(b))
     .flatMap(({ flow, state }) =>
       valuesOf(flow).map((value) => ({ value, description: `${STATE_NAMES[state]}: ${flow.need.reason}` })),

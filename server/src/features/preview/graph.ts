@@ -2,8 +2,8 @@ import type { Target } from '../../analysis/targets';
 import { getDisplayName, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
 import { formatList } from '../../util/words';
-import { bundle, type Bundle, type Bundled } from './bundles';
-import { makeParty, type Link, type Party } from './links';
+import { bundleLinks, type Bundle, type Bundled } from './bundles';
+import { makeParty, type GraphParty, type Link } from './links';
 import { judgeFlowsAt, listNeededLinks } from './needed-links';
 import { listOpenLinks } from './open-links';
 import { labelPorts } from './port-labels';
@@ -14,7 +14,7 @@ export const MOST_CONNECTIONS = 6;
 
 export function bundleTarget({ resource, environment: { model } }: Target, opened: OpenedFolds = {}): Bundled {
   const groups = model.listPods(resource).map((group) => makeParty(group, resource));
-  return bundle(groups, listLinks(resource, model, resource), opened);
+  return bundleLinks(groups, listLinks(resource, model, resource), opened);
 }
 
 /** @param focus The job whose pod groups go by their roles. */
@@ -75,7 +75,7 @@ export function makeEdge({ id, route, state, ports, links, count }: Bundle, titl
   };
 }
 
-function describeRoute(route: Route, parties: readonly Party[], job: string): string {
+function describeRoute(route: Route, parties: readonly GraphParty[], job: string): string {
   const titleOf = (id: string): string =>
     id === WHOLE_JOB ? job : (parties.find((party) => party.id === id)?.title ?? id);
   if ('from' in route) return `${titleOf(route.from)} → ${titleOf(route.to)}`;

@@ -15,14 +15,14 @@ export const ANY_NAMESPACE = 'any namespace';
 export const ANY_POD = 'Any pod';
 
 /** One end of a link. Parties with one id become one node. */
-export interface Party extends Omit<GraphNode, 'place'> {
+export interface GraphParty extends Omit<GraphNode, 'place'> {
   readonly at?: Span;
   /** The resource that creates the party's pods. */
   readonly resource?: Resource;
 }
 
 /** The ends of what is open to all. */
-export const EVERYONE: Readonly<Record<Direction, Party>> = {
+export const EVERYONE: Readonly<Record<Direction, GraphParty>> = {
   ingress: makeAddressParty('Anyone'),
   egress: makeAddressParty('Anywhere'),
 };
@@ -35,8 +35,8 @@ export interface Unneeded {
 }
 
 export interface Link {
-  readonly from: Party;
-  readonly to: Party;
+  readonly from: GraphParty;
+  readonly to: GraphParty;
   readonly state: EdgeState;
   /** The link's ports or, if it is blocked, those that are closed. */
   readonly ports: PortSet;
@@ -56,7 +56,7 @@ export function byUrgency(a: { readonly state: EdgeState }, b: { readonly state:
 }
 
 /** @param focus The job whose pod groups go by their roles. */
-export function makeParty(endpoint: Endpoint, focus?: Resource): Party {
+export function makeParty(endpoint: Endpoint, focus?: Resource): GraphParty {
   if (isPodGroup(endpoint)) return makeGroupParty(endpoint, focus);
   // The frame around the node already names the namespace.
   const name = endpoint.id.replace(/^the | in namespace ".*"$/g, '');
@@ -65,15 +65,18 @@ export function makeParty(endpoint: Endpoint, focus?: Resource): Party {
   return makeAssumedParty(title, isLiteral(endpoint.namespace) ? endpoint.namespace : ANY_NAMESPACE);
 }
 
-export function makeAddressParty(title: string, subtitle = '', at?: Span): Party {
+export function makeAddressParty(title: string, subtitle = '', at?: Span): GraphParty {
   return { id: `address ${title} ${subtitle}`, kind: 'address', title, subtitle, own: false, at };
 }
 
-export function makeAssumedParty(title: string, namespace: string, subtitle = '', at?: Span): Party {
+export function makeAssumedParty(title: string, namespace: string, subtitle = '', at?: Span): GraphParty {
   return { id: `assumed ${namespace} ${title}`, kind: 'assumed', title, subtitle, namespace, own: false, at };
 }
 
-function makeGroupParty({ id, resource, role, namespace, replicated, template }: PodGroup, focus?: Resource): Party {
+function makeGroupParty(
+  { id, resource, role, namespace, replicated, template }: PodGroup,
+  focus?: Resource,
+): GraphParty {
   const [own, name] = [resource === focus, getDisplayName(resource)];
   const asPeer = { title: role === undefined ? name : `${name} · ${role}`, subtitle: resource.kind };
   const asOwn = role === undefined ? asPeer : { title: role, subtitle: replicated ? 'several pods' : 'one pod' };

@@ -29,7 +29,7 @@ export function judgeFlowsAt(resource: Resource, model: Model): Judged[] {
   // Most pods do without a need that is only a hint, so it is not drawn as blocked.
   const known = model
     .listFlowsAt(resource)
-    .map((flow) => judge(flow, model))
+    .map((flow) => judgeNeed(flow, model))
     .filter(({ flow, state, doubts }) => flow.need.severity !== 'hint' || (state !== 'blocked' && !doubts));
   const flows = known.map(({ flow }) => flow);
   const assumed = model
@@ -80,7 +80,7 @@ export function listNeededLinks(flows: readonly Judged[], focus: Resource | unde
 /**
  * The state of a flow. It is blocked only where the rules say so too, so that the picture raises no alarm of its own.
  */
-export function judge(flow: Flow, model: Model): Judged {
+export function judgeNeed(flow: Flow, model: Model): Judged {
   const verdictOf = ({ from, to, ports, host }: Connection): string =>
     judgePorts(evaluateConnection(model, from, to, host), ports);
   const verdict = verdictOf(flow);

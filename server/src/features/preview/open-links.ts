@@ -17,8 +17,8 @@ import type { Gate, Intent } from '../../reachability/gate';
 import { matchPeer, matchPorts } from '../../reachability/matching';
 import { groupBy, unique } from '../../util/collections';
 import { listServicesNamedBy } from '../selectors/policy-rules';
-import { makeAddressParty, EVERYONE, makeParty, type Link, type Party } from './links';
-import { pickAddressIn, isDrawn, isNarrow, makePeerParty, type KnownPeer } from './peers';
+import { EVERYONE, makeAddressParty, makeParty, type GraphParty, type Link } from './links';
+import { isDrawn, isNarrow, makePeerParty, pickAddressIn, type KnownPeer } from './peers';
 
 /** A peer that selects more pod groups than this is drawn as one node, with their number. */
 const MOST_NAMED_GROUPS = 3;
@@ -29,20 +29,20 @@ const ANYONE: Address = { kind: 'address', id: 'anyone', ranges: [], admittedAs:
 const ELSEWHERE = '*';
 
 /** One direction of one pod group. */
-interface Side {
+interface GroupDirection {
   readonly model: Model;
   readonly group: PodGroup;
   readonly direction: Direction;
   readonly flows: readonly Flow[];
 }
 
-interface Admission {
+interface AdmittingPeer {
   readonly rule: PolicyRule;
   readonly peer: KnownPeer;
 }
 
-interface Opening extends Pick<Link, 'state' | 'ports' | 'rule' | 'unneeded' | 'explain'> {
-  readonly party: Party;
+interface OpenLink extends Pick<Link, 'state' | 'ports' | 'rule' | 'unneeded' | 'explain'> {
+  readonly party: GraphParty;
 }
 
 export function listOpenLinks(
@@ -67,7 +67,7 @@ export function listOpenLinks(
   });
 }
 
-function listOpenings(side: Side): Opening[] {
+function listOpenings(side: GroupDirection): OpenLink[] {
   const { model, group, direction } = side;
   const gates = listGatesTo(side, ANYONE);
   const toAddresses = evaluateGates(gates);
@@ -76,7 +76,7 @@ function listOpenings(side: Side): Opening[] {
   // An address that is not known can only be admitted by a rule for all, so that much is needed.
   const unavoidable = findNeededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
-  const opening = (party: Party, state: Opening['state'], all: PortSet): Opening => {
+  const opening = (party: GraphParty, state: OpenLink['state'], all: PortSet): OpenLink => {
     const ports = isIsolated ? all.subtract(unavoidable) : all;
     return { party, state, ports, explain: () => explainGates(gates, ports) };
   };
@@ -96,7 +96,7 @@ function listOpenings(side: Side): Opening[] {
   ].filter(({ ports }) => !ports.isEmpty);
 }
 
-function listPeerOpenings(side: Side, admission: Admission, openToAll: PortSet): Opening[] {
+function listPeerOpenings(side: GroupDirection, admission: AdmittingPeer, openToAll: PortSet): OpenLink[] {
   const selected = selectGroups(side, admission);
   const others = selected.filter(({ resource }) => resource !== side.group.resource);
   if (selected.length > 0 && others.length <= MOST_NAMED_GROUPS) {
@@ -120,7 +120,12 @@ function listPeerOpenings(side: Side, admission: Admission, openToAll: PortSet):
   return [{ party, state: 'open', ports, rule, unneeded, explain: () => explainGates(gates, ports) }];
 }
 
-function findGroupOpening(side: Side, { rule }: Admission, other: PodGroup, openToAll: PortSet): Opening {
+function findGroupOpening(
+  side: GroupDirection,
+  { rule }: AdmittingPeer,
+  other: PodGroup,
+  openToAll: PortSet,
+): OpenLink {
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
   const admitted = evaluateConnection(model, from, to).sure.intersect(findRulePorts(listGatesTo(side, other), rule));
@@ -143,7 +148,7 @@ function findGroupOpening(side: Side, { rule }: Admission, other: PodGroup, open
 }
 
 /** The groups that a peer singles out. Empty for one that takes addresses or whole namespaces. */
-function selectGroups({ model, group }: Side, { peer }: Admission): PodGroup[] {
+function selectGroups({ model, group }: GroupDirection, { peer }: AdmittingPeer): PodGroup[] {
   if (peer.kind === 'service')
     return unique(listServicesNamedBy(peer, group.resource, model).flatMap((service) => model.listBackends(service)));
   if (peer.kind !== 'pods' || !isNarrow(peer)) return [];
@@ -151,7 +156,7 @@ function selectGroups({ model, group }: Side, { peer }: Admission): PodGroup[] {
 }
 
 /** The ports on which a peer takes in no more than the flows call for. */
-function findPortsNeededByPeer(side: Side, { peer }: Admission, selected: readonly PodGroup[]): PortSet {
+function findPortsNeededByPeer(side: GroupDirection, { peer }: AdmittingPeer, selected: readonly PodGroup[]): PortSet {
   const { model, group, direction } = side;
   const served = side.flows.filter((flow) => {
     const gate = {
@@ -175,7 +180,7 @@ function findPortsNeededByPeer(side: Side, { peer }: Admission, selected: readon
   return PortSet.union(justified.map(([flow]) => widenPorts(flow)));
 }
 
-function findNeededPorts(side: Side, isWanted: (other: Endpoint) => boolean): PortSet {
+function findNeededPorts(side: GroupDirection, isWanted: (other: Endpoint) => boolean): PortSet {
   return PortSet.union(side.flows.filter((flow) => isWanted(getOtherEnd(side, flow))).map(widenPorts));
 }
 
@@ -190,11 +195,15 @@ function widenPorts({ ports }: Flow): PortSet {
   return ports.covers(PortSet.ALL_TCP) ? PortSet.ALL : ports;
 }
 
-function getOtherEnd({ direction }: Side, { from, to }: Flow): Endpoint {
+function getOtherEnd({ direction }: GroupDirection, { from, to }: Flow): Endpoint {
   return direction === 'ingress' ? from : to;
 }
 
-function listGatesTo({ model, group, direction }: Side, other: Endpoint, intents?: readonly Intent[]): Gate[] {
+function listGatesTo(
+  { model, group, direction }: GroupDirection,
+  other: Endpoint,
+  intents?: readonly Intent[],
+): Gate[] {
   return listPolicyVariants(model, group).map((policies) => ({
     model,
     direction,

@@ -14,7 +14,7 @@ import {
   type UnknownPeer,
 } from '../../policy/policy';
 import { capitalise, pluralise } from '../../util/words';
-import { makeAddressParty, ANY_NAMESPACE, ANY_POD, makeAssumedParty, type Party } from './links';
+import { ANY_NAMESPACE, ANY_POD, makeAddressParty, makeAssumedParty, type GraphParty } from './links';
 
 const SHORT_NAMES = { 'api-server': 'API server', nodes: 'nodes', outside: 'outside', proxy: 'proxy' } as const;
 
@@ -31,7 +31,7 @@ export function isNarrow(peer: KnownPeer): boolean {
 }
 
 /** @param groups How many pod groups of the workspace the peer selects. */
-export function makePeerParty(peer: KnownPeer, groups: number): Party {
+export function makePeerParty(peer: KnownPeer, groups: number): GraphParty {
   const { span } = peer.field;
   switch (peer.kind) {
     case 'addresses': {
@@ -64,13 +64,13 @@ export function pickAddressIn(peer: KnownPeer): Address | undefined {
 }
 
 /** The card for a peer of parties. Its title has room for one name, and the others go below. */
-function makePartiesParty(peer: PartyPeer): Party {
+function makePartiesParty(peer: PartyPeer): GraphParty {
   const title = capitalise(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
   const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);
   return makeAddressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);
 }
 
-function makePodsParty(peer: PodsPeer, groups: number): Party {
+function makePodsParty(peer: PodsPeer, groups: number): GraphParty {
   const { podSelector, scope, field } = peer;
   const parts = peer.condition?.test === 'all' ? peer.condition.parts : peer.condition ? [peer.condition] : [];
   const isOfFrame = (part: Condition): boolean =>

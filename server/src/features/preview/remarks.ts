@@ -5,12 +5,12 @@ import { isLivePath, toPosition, toVisibleSpan, type Span } from '../../manifest
 import type { Flow } from '../../model/flows';
 import type { SideExplanation } from '../../reachability/explain';
 import { uniqueBy } from '../../util/collections';
-import type { Place, Remark, SideView } from './view';
+import type { PreviewPlace, Remark, SideView } from './view';
 
 const MOST_NEEDS = 4;
 
 /** Turns a span into a place. Undefined for one that the user cannot open. */
-export type Locate = (span: Span | undefined) => Place | undefined;
+export type Locate = (span: Span | undefined) => PreviewPlace | undefined;
 
 /** @param hidden Files whose present text exists only in a trial. */
 export function makeLocator(workspace: Workspace, hidden: ReadonlySet<string> = new Set()): Locate {

@@ -1,7 +1,7 @@
 /** What the preview shows, as JSON. The editor's side imports this file, so it depends on nothing. */
 
 /** A span of a file that the user edits. Lines and characters count from 0. */
-export interface Place {
+export interface PreviewPlace {
   readonly path: string;
   /** The place as it is shown, such as `ray/policy.yaml:12`. */
   readonly label: string;
@@ -56,7 +56,7 @@ export interface GraphNode {
   readonly namespace?: string;
   /** The node belongs to what the graph is about. */
   readonly own: boolean;
-  readonly place?: Place;
+  readonly place?: PreviewPlace;
   readonly leadsTo?: Topic;
   /** The folds to open in order to show the next of the cards that this node stands for. */
   readonly opens?: OpenedFolds;
@@ -69,7 +69,7 @@ export interface GraphNode {
 /** In place of a node's id at one end of an arrow: every pod group of the job in focus. */
 export const WHOLE_JOB = 'job';
 
-export type Route = Arrow | Mesh | Fan;
+export type Route = Arrow | FullMesh | Fan;
 
 export interface Arrow {
   readonly from: string;
@@ -77,7 +77,7 @@ export interface Arrow {
 }
 
 /** Every member connects to every other. A mesh of one is a loop. */
-export interface Mesh {
+export interface FullMesh {
   readonly members: readonly string[];
   /** An overview draws what most cards have as a badge on the card, such as "from anyone". */
   readonly badge?: 'from anyone' | 'to anywhere' | 'inside' | 'between them';
@@ -131,10 +131,10 @@ export const PROPOSAL_NOTICE = 'Proposal: with generated policies that are not s
 
 export interface Remark {
   readonly text: string;
-  readonly place?: Place;
+  readonly place?: PreviewPlace;
 }
 
-export type Verdict = 'allowed' | 'denied' | 'unknown';
+export type ShownVerdict = 'allowed' | 'denied' | 'unknown';
 
 export interface ConnectionView {
   readonly title: string;
@@ -144,7 +144,7 @@ export interface ConnectionView {
 }
 
 export interface SideView {
-  readonly verdict: Verdict;
+  readonly verdict: ShownVerdict;
   readonly summary: string;
   readonly reasons: readonly Remark[];
 }
@@ -197,7 +197,7 @@ export interface RegionChoice {
 
 export interface ExplainedConnection extends ConnectionView {
   readonly ports: string;
-  readonly verdict: Verdict;
+  readonly verdict: ShownVerdict;
   readonly needs: readonly Remark[];
 }
 

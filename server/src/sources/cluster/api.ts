@@ -35,12 +35,12 @@ export interface Status {
   readonly details?: { readonly kind?: string; readonly causes?: readonly { field?: string; message?: string }[] };
 }
 
-interface Page {
+interface ListPage {
   readonly items?: readonly unknown[] | null;
   readonly metadata?: { readonly continue?: string };
 }
 
-export async function clusterContexts(): Promise<Context[]> {
+export async function listClusterContexts(): Promise<Context[]> {
   return (await import('./transport')).listContexts();
 }
 
@@ -92,7 +92,7 @@ export class Api {
         continue;
       }
       if (reply.status !== 200) return reply;
-      const page = reply.body as Page;
+      const page = reply.body as ListPage;
       for (const item of page.items ?? []) items.push(keep(item));
       token = page.metadata?.continue ?? '';
       if (!token) return items;
@@ -106,14 +106,15 @@ export class Api {
     for (let attempt = 1; ; attempt += 1) {
       const { response, content } = await this.transport.send(url, body);
       const status = response.statusCode ?? 0;
-      const wait = secondsToWait(response);
-      if (wait === undefined) return { status, body: this.parsed(content, status), warnings: warningsOf(response) };
+      const wait = findSecondsToWait(response);
+      if (wait === undefined)
+        return { status, body: this.parseReply(content, status), warnings: listWarnings(response) };
       if (attempt === MOST_ATTEMPTS || wait > this.timeout) throw new Error(`${server} is too busy. Try again later`);
       await setTimeout(wait * 1000, undefined, { signal: this.signal });
     }
   }
 
-  private parsed(content: string, status: number): unknown {
+  private parseReply(content: string, status: number): unknown {
     try {
       return (JSON.parse(content) as unknown) ?? {};
     } catch (error) {
@@ -124,14 +125,14 @@ export class Api {
 }
 
 /** How long to wait before a retry. Undefined unless the server asks for the call to be repeated. */
-function secondsToWait({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+function findSecondsToWait({ statusCode = 0, headers }: IncomingMessage): number | undefined {
   const after = headers['retry-after'];
   if (statusCode !== 429 && (statusCode < 500 || after === undefined)) return undefined;
   const seconds = /^\d+$/.test(after ?? '') ? Number(after) : (Date.parse(after ?? '') - Date.now()) / 1000;
   return Number.isNaN(seconds) ? 1 : Math.max(seconds, 0);
 }
 
-function warningsOf({ headers }: IncomingMessage): string[] {
+function listWarnings({ headers }: IncomingMessage): string[] {
   const quoted = (headers.warning ?? '').matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g);
   return Array.from(quoted, ([, message = '']) => message.replace(/\\(.)/g, '$1'));
 }

@@ -9,7 +9,7 @@ export interface Served {
 }
 
 /** A kind is `unavailable` when its group is there and does not answer, as when an aggregated server is down. */
-export type Found = Served | 'missing' | 'unavailable';
+export type Discovered = Served | 'missing' | 'unavailable';
 
 interface GroupList {
   readonly groups?: readonly { name: string; versions: readonly { groupVersion: string }[] }[];
@@ -40,11 +40,11 @@ export class Discovery {
   }
 
   /** Finds how the cluster serves a type, as `getType` gives it. */
-  async find(type: string, wantedVersion?: string): Promise<Found> {
+  async find(type: string, wantedVersion?: string): Promise<Discovered> {
     const { kind, group } = splitType(type);
     for (const apiVersion of this.groups.get(group) ?? []) {
       if (wantedVersion !== undefined && apiVersion !== wantedVersion) continue;
-      const list = await this.resourcesOf(apiVersion);
+      const list = await this.findResources(apiVersion);
       if (!list) return 'unavailable';
       const found = list.resources?.find((each) => each.kind === kind && !each.name.includes('/'));
       if (found) return { apiVersion, kind, plural: found.name, isNamespaced: found.namespaced };
@@ -52,22 +52,22 @@ export class Discovery {
     return 'missing';
   }
 
-  private resourcesOf(apiVersion: string): Promise<ResourceList | undefined> {
+  private findResources(apiVersion: string): Promise<ResourceList | undefined> {
     const list =
       this.lists.get(apiVersion) ??
       this.api
-        .get(rootOf(apiVersion))
+        .get(getRoot(apiVersion))
         .then(({ status, body }) => (status === 200 ? (body as ResourceList) : undefined));
     this.lists.set(apiVersion, list);
     return list;
   }
 }
 
-export function collectionPath({ apiVersion, plural, isNamespaced }: Served, namespace: string): string {
-  return `${rootOf(apiVersion)}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
+export function getCollectionPath({ apiVersion, plural, isNamespaced }: Served, namespace: string): string {
+  return `${getRoot(apiVersion)}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
 }
 
-function rootOf(apiVersion: string): string {
+function getRoot(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 

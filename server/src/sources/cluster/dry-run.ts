@@ -4,36 +4,36 @@ import type { Answer, Complaint, Submission } from '../../features/cluster/valid
 import { isLiteral } from '../../manifests/placeholders';
 import { getType, type Resource } from '../../manifests/resource';
 import { FEW_AT_ONCE, withApi, type Api, type ApiOptions, type Reply, type Status } from './api';
-import { collectionPath, Discovery } from './discovery';
+import { Discovery, getCollectionPath } from './discovery';
 
 /** The metadata that the server sets, and refuses in an object that is to be created. */
 const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
 
 /** Asks the server whether it would take each policy. */
-export function dryRun(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
+export function runDry(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
   return withApi(options, async (api) => {
     const discovery = await Discovery.of(api);
     return pMap(
       submissions,
       async (submission) => ({
         submission,
-        ...(await submit(submission.policy, api, discovery)),
+        ...(await submitPolicy(submission.policy, api, discovery)),
       }),
       FEW_AT_ONCE,
     );
   });
 }
 
-type Outcome = Omit<Answer, 'submission'>;
+type DryRunResult = Omit<Answer, 'submission'>;
 
-async function submit(policy: Resource, api: Api, discovery: Discovery): Promise<Outcome> {
+async function submitPolicy(policy: Resource, api: Api, discovery: Discovery): Promise<DryRunResult> {
   const apiVersion = `${policy.group}/${policy.version}`;
   const served = await discovery.find(getType(policy), apiVersion);
-  if (served === 'missing') return unchecked(`the cluster has no CRD for ${policy.kind} in ${apiVersion}`);
-  if (served === 'unavailable') return unchecked(`${apiVersion} is not available on the cluster`);
+  if (served === 'missing') return markUnchecked(`the cluster has no CRD for ${policy.kind} in ${apiVersion}`);
+  if (served === 'unavailable') return markUnchecked(`${apiVersion} is not available on the cluster`);
   // A chart with no configured namespace goes where Helm would put it.
   const namespace = isLiteral(policy.namespace) ? policy.namespace : api.context.namespace;
-  if (served.isNamespaced && !isNamespaceName(namespace)) return unchecked('its namespace is not a valid name');
+  if (served.isNamespaced && !isNamespaceName(namespace)) return markUnchecked('its namespace is not a valid name');
   const written = policy.root.get('metadata').entries();
   const metadata = written.filter(({ key }) => !BOOKKEEPING.includes(key)).map((field) => [field.key, field.json()]);
   const object = {
@@ -42,11 +42,11 @@ async function submit(policy: Resource, api: Api, discovery: Discovery): Promise
     kind: policy.kind,
     metadata: { ...(Object.fromEntries(metadata) as object), namespace: served.isNamespaced ? namespace : undefined },
   };
-  if (policy.incomplete || !isLiteral(JSON.stringify(object))) return unchecked('its text is broken or templated');
-  return outcomeOf(await api.dryRunCreate(collectionPath(served, namespace), object), namespace);
+  if (policy.incomplete || !isLiteral(JSON.stringify(object))) return markUnchecked('its text is broken or templated');
+  return toResult(await api.dryRunCreate(getCollectionPath(served, namespace), object), namespace);
 }
 
-function outcomeOf({ status, body, warnings }: Reply, namespace: string): Outcome {
+function toResult({ status, body, warnings }: Reply, namespace: string): DryRunResult {
   // The dry run only warns of an unknown field, so as to get the other errors too, but kubectl rejects it.
   const warned = warnings.map((message): Complaint => {
     const severity = message.startsWith('unknown field') ? 'error' : 'warning';
@@ -55,10 +55,11 @@ function outcomeOf({ status, body, warnings }: Reply, namespace: string): Outcom
   // A 409 is a success: a name is found to be taken only after validation and admission have passed.
   if (status < 300 || status === 409) return { complaints: warned };
   const { message = `HTTP ${status}`, details } = body as Status;
-  if (status === 404 && details?.kind === 'namespaces') return unchecked(`the cluster has no namespace "${namespace}"`);
+  if (status === 404 && details?.kind === 'namespaces')
+    return markUnchecked(`the cluster has no namespace "${namespace}"`);
   if (status === 403 && message.includes('cannot create resource'))
-    return unchecked('this account may not create it, which a dry run needs');
-  if (status >= 500) return unchecked(`the server failed: ${message}`);
+    return markUnchecked('this account may not create it, which a dry run needs');
+  if (status >= 500) return markUnchecked(`the server failed: ${message}`);
   const causes = details?.causes?.length ? details.causes : [{ message }];
   const errors = causes.map(({ field, message: text = message }): Complaint => ({
     severity: 'error',
@@ -67,6 +68,6 @@ function outcomeOf({ status, body, warnings }: Reply, namespace: string): Outcom
   return { complaints: [...errors, ...warned] };
 }
 
-function unchecked(why: string): Outcome {
+function markUnchecked(why: string): DryRunResult {
   return { complaints: [], unchecked: why };
 }

@@ -5,7 +5,7 @@ import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram 
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
-export interface Identity {
+export interface ClientIdentity {
   readonly headers?: OutgoingHttpHeaders | undefined;
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
@@ -28,7 +28,7 @@ export class Login {
   ) {}
 
   /** The credentials for a call. Ask before each, since a token can expire or be replaced in its file at any time. */
-  async identify(): Promise<Identity> {
+  async identify(): Promise<ClientIdentity> {
     const { address, user } = this.resolved;
     const impersonation = toImpersonationHeaders(user);
     // As with kubectl, the user's credentials never travel without TLS.
@@ -47,10 +47,10 @@ export class Login {
   /** Forgets a credential that the server refused. True if it was left from earlier, so a new login is worth a try. */
   discardCredential(): boolean {
     const { exec } = this.resolved.user;
-    return !!exec && this.cache.delete(this.keyOf(exec)) && !this.hasRun;
+    return !!exec && this.cache.delete(this.getKey(exec)) && !this.hasRun;
   }
 
-  private async authenticate(): Promise<Identity> {
+  private async authenticate(): Promise<ClientIdentity> {
     const { user } = this.resolved;
     const cert = readPem(user, 'client-certificate');
     const key = cert && readPem(user, 'client-key');
@@ -68,7 +68,7 @@ export class Login {
   }
 
   private async obtainCredential(program: LoginProgram): Promise<Credential> {
-    const key = this.keyOf(program);
+    const key = this.getKey(program);
     const cached = this.cache.get(key);
     if (cached && !(Date.parse(cached.expirationTimestamp ?? '') <= Date.now())) return cached;
     const cluster = program.provideClusterInfo ? describeCluster(this.resolved.cluster) : undefined;
@@ -80,7 +80,7 @@ export class Login {
     return this.running;
   }
 
-  private keyOf(program: LoginProgram): string {
+  private getKey(program: LoginProgram): string {
     return JSON.stringify([program, this.resolved.cluster]);
   }
 }

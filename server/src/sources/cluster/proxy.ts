@@ -36,7 +36,7 @@ export function createProxyAgent(
 }
 
 /** The host of a URL, without the brackets around an IPv6 address. */
-export function hostOf({ hostname }: URL): string {
+export function getHost({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, '');
 }
 
@@ -53,7 +53,7 @@ function exempts(entry: string, server: URL): boolean {
   if (entry === '*') return true;
   const [, bracketed, bare, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(entry) ?? [];
   if (port && port !== (server.port || (server.protocol === 'https:' ? '443' : '80'))) return false;
-  const [pattern, host] = [bracketed ?? bare ?? entry, hostOf(server)];
+  const [pattern, host] = [bracketed ?? bare ?? entry, getHost(server)];
   if (isIP(host)) return containsAddress(pattern, host);
   // A leading dot leaves out the domain itself.
   const domain = pattern.replace(/^\*\./, '.');

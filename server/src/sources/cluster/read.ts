@@ -11,7 +11,7 @@ import type { ServedName } from '../../policy/syntax';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 import { FEW_AT_ONCE, withApi, type Api, type ApiOptions } from './api';
-import { collectionPath, Discovery, splitType, type Found, type Served } from './discovery';
+import { Discovery, getCollectionPath, splitType, type Discovered, type Served } from './discovery';
 
 /** All the types that JobNet ever lists in a cluster. */
 const TYPES = [
@@ -51,13 +51,14 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
     const listings = await pMap(
       wanted,
       async ({ type, served, namespace }): Promise<Listing> => {
-        const result = served === 'unavailable' ? { failure: 'not available' } : await list(api, served, namespace);
+        const result =
+          served === 'unavailable' ? { failure: 'not available' } : await listObjects(api, served, namespace);
         return { type, namespace, ...result };
       },
       FEW_AT_ONCE,
     );
     const unread = listings.filter((listing) => !listing.objects && !isReadElsewhere(listing, listings));
-    const named = unread.some(({ type }) => type === 'Namespace') ? await namespacesByName(api, namespaces) : [];
+    const named = unread.some(({ type }) => type === 'Namespace') ? await listNamespacesByName(api, namespaces) : [];
     const [apiServer, dnsPods] = await Promise.all([readApiServer(api), readDnsPods(api)]);
     const missing = (await findAll(interest.types, discovery)).flatMap(({ type, served }) =>
       served === 'missing' ? type : [],
@@ -71,7 +72,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       apiServer,
       dnsPods,
       unread: unread.map(({ type, namespace }) => ({ type, namespace })),
-      notes: notesOn(unread, hidden, missing),
+      notes: listNotesOn(unread, hidden, missing),
     };
   });
 }
@@ -107,11 +108,11 @@ function dropAliases(objects: readonly LiveObject[]): LiveObject[] {
   });
 }
 
-function findAll(types: readonly string[], discovery: Discovery): Promise<{ type: string; served: Found }[]> {
+function findAll(types: readonly string[], discovery: Discovery): Promise<{ type: string; served: Discovered }[]> {
   return pMap(types, async (type) => ({ type, served: await discovery.find(type) }), FEW_AT_ONCE);
 }
 
-async function list(
+async function listObjects(
   api: Api,
   served: Served,
   namespace: string,
@@ -119,7 +120,7 @@ async function list(
 ): Promise<Pick<Listing, 'objects' | 'failure'>> {
   const { apiVersion, kind } = served;
   const result = await api.list(
-    collectionPath(served, namespace),
+    getCollectionPath(served, namespace),
     { ...query, ...(kind === 'Pod' && NOT_FINISHED) },
     // The items of a built-in kind leave out their type.
     (item) => trimObject({ apiVersion, kind, ...(item as Omit<LiveObject, 'apiVersion' | 'kind'>) }),
@@ -129,7 +130,7 @@ async function list(
 }
 
 /** Reads Namespaces one by one, for an account whose Role grants its own Namespace, and so never the list. */
-async function namespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
+async function listNamespacesByName(api: Api, names: readonly string[]): Promise<LiveObject[]> {
   const replies = await pMap(
     names.filter(isNamespaceName),
     (name) => api.get(`/api/v1/namespaces/${name}`),
@@ -153,7 +154,7 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
   );
   const results = await pMap(
     places,
-    ({ namespace, labels }) => list(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
+    ({ namespace, labels }) => listObjects(api, PODS, namespace, { labelSelector: describeLabels(labels) }),
     FEW_AT_ONCE,
   );
   const pods = uniqueBy(
@@ -163,7 +164,7 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
   return pods.length > 0 || results.every(({ objects }) => objects) ? pods : undefined;
 }
 
-function notesOn(unread: readonly Listing[], hidden: readonly string[], missing: readonly string[]): string[] {
+function listNotesOn(unread: readonly Listing[], hidden: readonly string[], missing: readonly string[]): string[] {
   const lists = Array.from(groupBy(unread, ({ type, failure = '' }) => `${type} ${failure}`).values(), (same) => {
     const [{ type, namespace, failure }] = same;
     const where = namespace && ` in ${formatList(same.map((each) => `"${each.namespace}"`))}`;

@@ -7,9 +7,9 @@ import { text } from 'node:stream/consumers';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import { describeError, pluralise } from '../../util/words';
 import { findContext, type Context, type ResolvedContext } from './kubeconfig';
-import { Login, readPem, type CredentialCache, type Identity } from './login';
+import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
 import type { LoginOptions } from './login-program';
-import { chooseProxy, createProxyAgent, hostOf } from './proxy';
+import { chooseProxy, createProxyAgent, getHost } from './proxy';
 
 export { listContexts } from './kubeconfig';
 
@@ -46,7 +46,7 @@ export class Transport {
     this.context = context;
     this.login = new Login(resolved, options, options.credentials);
     this.client = address.protocol === 'https:' ? https : http;
-    this.tls = { ...trust, ...expectServerName(cluster['tls-server-name'] || hostOf(address)) };
+    this.tls = { ...trust, ...expectServerName(cluster['tls-server-name'] || getHost(address)) };
     this.proxy = chooseProxy(address, cluster['proxy-url'], process.env);
     this.agent = this.proxy
       ? createProxyAgent(this.proxy, address, trust, { signal, timeout })
@@ -64,7 +64,7 @@ export class Transport {
     throw new Error(`the login to "${this.context.name}" has expired or was refused. ${this.login.remedy}`);
   }
 
-  private async identify(): Promise<Identity> {
+  private async identify(): Promise<ClientIdentity> {
     try {
       return await this.login.identify();
     } catch (error) {
@@ -73,7 +73,11 @@ export class Transport {
     }
   }
 
-  private async exchange(url: URL, body: string | undefined, { headers, ...certificate }: Identity): Promise<Exchange> {
+  private async exchange(
+    url: URL,
+    body: string | undefined,
+    { headers, ...certificate }: ClientIdentity,
+  ): Promise<Exchange> {
     const limit = AbortSignal.timeout(Math.ceil(this.timeout * 1000));
     const signal = AbortSignal.any([this.options.signal, limit]);
     try {

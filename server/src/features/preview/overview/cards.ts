@@ -6,12 +6,12 @@ import { matches } from '../../../kubernetes/selector';
 import { getDisplayName, type Resource } from '../../../manifests/resource';
 import { makeStandIn } from '../../../model/platform';
 import type { PodsPeer } from '../../../policy/policy';
-import { listGates, evaluateGates } from '../../../reachability/evaluate';
+import { evaluateGates, listGates } from '../../../reachability/evaluate';
 import { groupBy } from '../../../util/collections';
 import { formatList, pluralise } from '../../../util/words';
-import { ANY_NAMESPACE, type Link, type Party } from '../links';
+import { ANY_NAMESPACE, type GraphParty, type Link } from '../links';
 import { findListedNames } from '../peers';
-import { listNamespaces, nameNamespace, getObjectNamespace, getPodsNamespace } from '../regions';
+import { getObjectNamespace, getPodsNamespace, listNamespaces, nameNamespace } from '../regions';
 import type { GraphNode } from '../view';
 
 /** A rule that selects more namespaces than this by their labels gets one card for them all. */
@@ -89,7 +89,7 @@ export class Cards {
     return { ...link, ports: link.ports.intersect(evaluateGates(gates).possible) };
   }
 
-  private findEnds(party: Party, peer: PodsPeer | undefined): readonly End[] {
+  private findEnds(party: GraphParty, peer: PodsPeer | undefined): readonly End[] {
     const { resource, namespace } = party;
     const workload = resource && this.workloads.get(resource);
     if (workload) return [{ card: workload }];
@@ -103,7 +103,7 @@ export class Cards {
     return ends.map((end) => (end.namespace === undefined ? end : this.placeInNamespace(party, end.namespace)));
   }
 
-  private placeInNamespace({ id, title }: Party, namespace: string): End {
+  private placeInNamespace({ id, title }: GraphParty, namespace: string): End {
     if (namespace === this.namespace)
       return { namespace, card: describeOutsider(id, 'assumed', title, `in ${nameNamespace(namespace)}`) };
     const known = this.namespaces.get(namespace)?.card;

@@ -7,17 +7,17 @@ import { compareText, groupBy, isDefined, unique, uniqueBy } from '../../../util
 import { formatList } from '../../../util/words';
 import { foldItems, type Room } from '../folds';
 import { makeEdge, MOST_CONNECTIONS } from '../graph';
-import { byUrgency, EVERYONE, type Link, type Party } from '../links';
-import { nameNamespace, getPodsNamespace } from '../regions';
+import { byUrgency, EVERYONE, type GraphParty, type Link } from '../links';
+import { getPodsNamespace, nameNamespace } from '../regions';
 import type { Locate } from '../remarks';
 import {
   EDGE_STATES,
   type Arrow,
   type EdgeState,
+  type FullMesh,
   type Graph,
   type GraphEdge,
   type GraphNode,
-  type Mesh,
   type OpenedFolds,
   type Signpost,
 } from '../view';
@@ -27,9 +27,9 @@ const OWN_ROOM: Room = { closed: 20, opened: 20 };
 const PEER_ROOM: Room = { closed: 8, opened: 16 };
 
 /** An arrow between two cards, or a badge on one. */
-type Route = Arrow | Mesh;
+type Route = Arrow | FullMesh;
 
-export interface Contents {
+export interface OverviewContents {
   readonly title: string;
   readonly own: readonly GraphNode[];
   readonly crossings: readonly Crossing[];
@@ -45,7 +45,12 @@ interface Strand {
   readonly crossings: readonly Crossing[];
 }
 
-export function arrangeGraph(contents: Contents, environment: Environment, locate: Locate, opened: OpenedFolds): Graph {
+export function arrangeGraph(
+  contents: OverviewContents,
+  environment: Environment,
+  locate: Locate,
+  opened: OpenedFolds,
+): Graph {
   const crossings = dropRepeatedOpenings(contents.crossings).sort((a, b) => byUrgency(a.link, b.link));
   const [ranked, outside] = [rankCards(contents, crossings), listPeers(crossings)];
   const own = foldItems(ranked, 'own', OWN_ROOM, opened);
@@ -92,7 +97,7 @@ function dropRepeatedOpenings(crossings: readonly Crossing[]): Crossing[] {
 }
 
 /** Orders cards by their most urgent link, so that its two ends stay together. A gap counts as an unknown link. */
-function rankCards({ own, gapCards }: Contents, crossings: readonly Crossing[]): GraphNode[] {
+function rankCards({ own, gapCards }: OverviewContents, crossings: readonly Crossing[]): GraphNode[] {
   const endsIn = (state: EdgeState): GraphNode[] => [
     ...crossings.filter(({ link }) => link.state === state).flatMap(({ from, to }) => [from, to]),
     ...(state === 'unknown' ? gapCards : []),
@@ -145,13 +150,13 @@ function identifyLink({ link: { from, to, ports } }: Crossing): string {
 
 /** A key for a pair of workloads, which is what an overview counts, however many pod groups they have. */
 function identifyEnds({ from, to, link }: Crossing): string {
-  const identify = ({ id, resource }: Party): string => (resource ? describeResource(resource) : id);
+  const identify = ({ id, resource }: GraphParty): string => (resource ? describeResource(resource) : id);
   return JSON.stringify([from.id, identify(link.from), to.id, identify(link.to)]);
 }
 
 /** Adds the namespace to the title of each end, since a card may stand for many pods. */
 function nameEnds(link: Link): Link {
-  const name = (party: Party): Party =>
+  const name = (party: GraphParty): GraphParty =>
     party.namespace === undefined ? party : { ...party, title: `${party.title} in ${nameNamespace(party.namespace)}` };
   return { ...link, from: name(link.from), to: name(link.to) };
 }

@@ -10,7 +10,7 @@ import type { Connection } from '../../../model/flows';
 import type { Model } from '../../../model/model';
 import { evaluateConnection } from '../../../reachability/evaluate';
 import { capitalise } from '../../../util/words';
-import { makeAddressParty, ANY_POD, makeAssumedParty, makeParty, type Link, type Party } from '../links';
+import { ANY_POD, makeAddressParty, makeAssumedParty, makeParty, type GraphParty, type Link } from '../links';
 import type { Locate } from '../remarks';
 import type { PromiseView } from '../view';
 
@@ -99,7 +99,7 @@ function listLookalikes(end: Endpoint, model: Model): PodGroup[] {
     .filter(({ labels }) => end.labels.all.every(({ key, value }) => labels.get(key)?.value === value));
 }
 
-function makeWitnessParty(end: Endpoint): Party {
+function makeWitnessParty(end: Endpoint): GraphParty {
   if (isPodGroup(end)) return makeParty(end);
   if (end.kind === 'address') return makeAddressParty(end.id.replace(/^(ip|host):/, ''));
   return makeAssumedParty(describeLabels(toLabelMap(end.labels.all)) || ANY_POD, end.namespace);
