@@ -78,7 +78,9 @@ function isFaultOfYamlServer({ source = '', code = 0, severity }: Diagnostic): b
   return isFault && YAML_SERVER.test(source);
 }
 
-/** A mere overlap will not do, since the YAML server may mark a whole map that has another fault inside. */
+/**
+ * Whether another server's diagnostic repeats ours. An overlap will not do: it may mark a whole map for another fault.
+ */
 function isRepeatOf(own: Diagnostic, other: Diagnostic): boolean {
   if (getRule(own) !== 'yaml-syntax') return own.range.start.isEqual(other.range.start);
   return other.source === 'YAML' && own.range.start.line === other.range.start.line;

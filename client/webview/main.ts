@@ -17,7 +17,7 @@ declare function acquireVsCodeApi(): {
   setState(state: ViewState): void;
 };
 
-/** Each is answered with a new screen, which may take a second in a large workspace. */
+/** The commands that are answered with a new screen, which may take a second in a large workspace. */
 const SLOW_COMMANDS: readonly Command['type'][] = ['go', 'openFold', 'closeFolds', 'variant'];
 
 const editor = acquireVsCodeApi();

@@ -9,7 +9,7 @@ import { runInSlices, startTimeSlice } from './slices';
 const PATIENCE_MS = 150;
 /** How long completion waits for the analysis of an edit. The editor goes on taking keys meanwhile. */
 const LONG_PATIENCE_MS = 2000;
-/** In files. More are not analysed in that time. */
+/** The most waiting files that can be analysed within `PATIENCE_MS`. */
 const SHORT_BACKLOG = 100;
 
 interface BackgroundOwner {
@@ -18,11 +18,13 @@ interface BackgroundOwner {
   logFailure(error: unknown): void;
 }
 
-/** Hears findings as they come, from the least complete to the final ones. */
+/** Receives findings as they come, from the least complete to the final ones. */
 export interface Publisher {
   /** The findings of the open files after indexing, before the other files are checked. */
   first(findings: ReadonlyMap<string, readonly Finding[]>): void;
-  /** The analysis has caught up. This work runs in slices, and is dropped at the next change. */
+  /**
+   * Publishes everything once the analysis has caught up. This work runs in slices, and is dropped at the next change.
+   */
   all(): Generator;
 }
 
@@ -46,7 +48,7 @@ export class Background {
 
   constructor(private readonly host: BackgroundOwner) {}
 
-  /** Never waits long. */
+  /** A view of a file from what the analysis has so far. It never waits long. */
   getView(file: SourceFile): FileView {
     const { workspace } = this.host;
     const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
@@ -56,7 +58,9 @@ export class Background {
     return view;
   }
 
-  /** For answers that would be wrong if they were partial. Other messages are served meanwhile. */
+  /**
+   * Waits for the analysis, for answers that would be wrong if they were partial. Other messages are served meanwhile.
+   */
   async waitForAnalysis(): Promise<void> {
     this.start();
     while (this.isHeldBack || this.isRunning) await new Promise<void>((resolve) => this.waiting.push(resolve));
@@ -106,7 +110,9 @@ export class Background {
     return this.isIndexing || this.isReadingChanges;
   }
 
-  /** A trial leaves work behind when it restores its files, and tells nobody. */
+  /**
+   * Whether work is waiting. That includes what a trial leaves when it restores its files, of which it tells nobody.
+   */
   private get canWork(): boolean {
     return !this.isHeldBack && (this.isOutdated || !this.host.workspace.settle(() => true));
   }

@@ -83,7 +83,7 @@ export class Session {
     return this.getViewAround(place);
   }
 
-  /** For answers that must miss nothing. */
+  /** The place at a cursor once the analysis has caught up, for answers that must miss nothing. */
   async completePlaceAt(uri: string, position: Position): Promise<CursorPlace | undefined> {
     await this.background.waitForAnalysis();
     const cursor = this.findCursorAt(uri, position);

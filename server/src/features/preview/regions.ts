@@ -28,7 +28,7 @@ export function getPodsNamespace(resource: Resource, model: Model): string {
   return model.listPods(resource)[0]?.namespace ?? resource.namespace;
 }
 
-/** Those with pods, policies or a manifest. What stands in for an unread file shows no namespace. */
+/** The namespaces with pods, policies or a manifest. A stand-in for an unread file adds none. */
 export function listNamespaces(environment: Environment): string[] {
   const { contents, declared } = surveyNamespaces(environment);
   const filled = [...contents].filter(([, inside]) => inside.some(({ standsInFor }) => !standsInFor));

@@ -84,7 +84,7 @@ function isPlainLookup({ state, flows }: Link): boolean {
   return state === 'allowed' && flows.every(({ need }) => need.kind === 'dns');
 }
 
-/** Undefined for a gap that may concern any namespace, such as a file that was not read. */
+/** The resource that a gap is about. Undefined if it may concern any namespace, as an unread file does. */
 function findOwner({ at }: CoverageGap, environment: Environment): Resource | undefined {
   const owner = at && environment.listSubjectsIn(at.file.path).find(({ resource }) => holds(resource, at));
   if (!owner || owner.resource.standsInFor) return undefined;
