@@ -20,7 +20,7 @@ const STRUCTURE_RULES: readonly unknown[] = ['yaml-syntax', 'invalid-manifest', 
 /** From this code on, the YAML server says that it cannot load a schema. Its codes for matters of style are words. */
 const FIRST_LOADING_ERROR = 0x300;
 
-/** The editor can only ask all providers at once. By this trigger character, JobNet knows its own question. */
+/** A trigger character by which JobNet knows its own request, since the editor can only ask all providers at once. */
 const OWN_QUESTION = '\uE000';
 
 export function dropRepeats(extension: ExtensionContext): Middleware {

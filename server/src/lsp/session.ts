@@ -68,7 +68,7 @@ export class Session {
     return file && { file, offset: toOffset(file, position) };
   }
 
-  /** Never waits long. */
+  /** The cursor's place in the analysis so far. It never waits long, so the place may be partial. */
   findPlaceAt(uri: string, position: Position): PartialPlace | undefined {
     const cursor = this.findCursorAt(uri, position);
     return cursor && this.getViewAround(cursor);

@@ -35,7 +35,7 @@ export interface Completions {
   readonly items: readonly Completion[];
   /** The list is cut short, and typing on may bring up other items. */
   readonly isCut?: boolean;
-  /** An editor must filter this list itself. While it asked again, Enter after `80` would accept the 8080 it still shows. */
+  /** The editor must filter this list itself. If it asked again, Enter after `80` would accept the 8080 still shown. */
   readonly isFinal?: boolean;
 }
 

@@ -8,7 +8,7 @@ import type { Outline } from './outline';
 export interface Site extends Outline {
   readonly resource: Resource;
   readonly model: Model;
-  /** Those of the other environments. Where each application is built apart, a peer's pods are only in one of these. */
+  /** The models of the other environments. Where each application is built apart, a peer's pods are only in these. */
   readonly otherModels: readonly Model[];
 }
 
