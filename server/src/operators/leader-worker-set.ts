@@ -38,6 +38,7 @@ export const leaderWorkerSet = defineSystem('lws', {
     },
   },
   services: [{ name: '$(name)', headless: true }],
+  // Workers are assumed to call each other, even when `size` is 2 and each group has only one.
   flows: [
     { from: 'worker', to: ['leader', 'worker'], severity: 'warning', reason },
     { from: 'leader', to: 'worker', severity: 'warning', reason },

@@ -1,3 +1,8 @@
+/**
+ * An application's settings. What Spark does with them follows its `BasicDriverFeatureStep`,
+ * `DriverServiceFeatureStep`, `ExecutorKubernetesCredentialsFeatureStep`, `SparkSubmit` and `MavenUtils`, at
+ * no particular release.
+ */
 import type { Field, Read } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
 import { isUnknown } from '../../manifests/unknown';

@@ -53,6 +53,7 @@ export function isAccountOfItsOwn(
   );
 }
 
+/** The account that a binding's subject names. A binding to a group does not count for the accounts in it. */
 function readSubject(subject: Field, binding: Resource): ObjectName | undefined {
   const [kind, written] = [subject.get('kind').text(), subject.get('name').text() ?? ''];
   if (kind === 'ServiceAccount')
