@@ -18,23 +18,12 @@ test('the schema tells a right setting from a wrong one', () => {
 });
 
 test('the index of rules is current', async () => {
-  const rows = Object.entries(RULE_SUMMARIES).map(([id, summary]) => `| [\`${id}\`](rules/${id}.md) | ${summary} |`);
+  const rows = Object.entries(RULE_SUMMARIES).map(([id, summary]) => `- [\`${id}\`](rules/${id}.md): ${summary}`);
   const page = `# Rules
 
-Your files show only part of a cluster, so the severity of a finding says how sure JobNet is.
+An \`error\` is proved, and a \`warning\` is very likely. An \`info\`, or note, depends on your intent or on something outside
+the workspace. A \`hint\` is a suggestion. You can [fix or silence](guides/fix-a-finding.md) each finding.
 
-| Severity | Meaning |
-| --- | --- |
-| \`error\` | The files prove that something breaks or is rejected, or a [promise](reference/promises.md) is not kept. |
-| \`warning\` | It very likely breaks or is unsafe, and the message gives the evidence. |
-| \`info\`, also called a note | It depends on your intent, or on something outside the workspace. |
-| \`hint\` | A suggestion, which the Problems panel does not list. |
-
-One cause gives one finding. If a mistake in a selector or a port blocks a flow, JobNet reports the mistake, with the
-severity of that flow. [Fix a finding](guides/fix-a-finding.md) shows how to fix or silence one.
-
-| Rule | Reported when |
-| --- | --- |
 ${rows.join('\n')}
 `;
   await expect(page).toMatchFileSnapshot('../../docs/rules.md');

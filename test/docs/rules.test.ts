@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DOCUMENTED_RULES, example, filesOf, pageOf } from '../support/rule-pages';
+import { DOCUMENTED_RULES, filesOf, pageOf } from '../support/rule-pages';
 import { analyse } from '../support/workspace';
 
 test.each(DOCUMENTED_RULES)('the examples of %s do what the page says', (rule) => {
@@ -8,7 +8,11 @@ test.each(DOCUMENTED_RULES)('the examples of %s do what the page says', (rule) =
   const isOfRule = (finding: string) => finding.endsWith(` ${rule}`);
   expect(page.split('\n', 1)).toEqual([`# ${rule}`]);
   expect(analyse(faulty).findings('hint').filter(isOfRule)).not.toEqual([]);
-  expect(example(page, 'Fixed')).not.toEqual({});
+  expect(
+    analyse(faulty)
+      .findings()
+      .filter((finding) => !isOfRule(finding)),
+  ).toEqual([]);
   expect(analyse(fixed).findings('hint').filter(isOfRule)).toEqual([]);
   expect(analyse(fixed).findings()).toEqual([]);
 });
