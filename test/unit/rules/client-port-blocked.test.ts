@@ -4,7 +4,7 @@ import { demoWith, rayJob, rayService } from '../../support/ray';
 import { analyse } from '../../support/workspace';
 
 const DEMO = { 'ray.io/cluster': 'demo' };
-const [HEAD, WORKERS] = ['ml/RayCluster/demo/head', 'ml/RayCluster/demo/workers'];
+const HEAD = 'ml/RayCluster/demo/head';
 const OUTSIDE = 'ip:203.0.113.7';
 const TLS = env({ RAY_USE_TLS: '1' });
 const isolated = (...ingress: object[]) => policy('p', DEMO, { ingress: [{ from: [pods(DEMO)] }, ...ingress] });
