@@ -64,7 +64,7 @@ test('draws a namespace of 1,000 jobs with the blocked ones first, and reaches t
   await webview.getByRole('link', { name: /^job-190,/ }).waitFor();
   expect(await countInLegend(editor)).toMatchObject({ blocked: 100 });
   await editor.screenshot('overview-1000-jobs');
-  await webview.getByRole('button', { name: /^980 more, show 21 to 40/ }).click();
+  await webview.getByText('show 21 to 40 of 1000', { exact: true }).click();
   await openCard(editor, /^job-200,/);
   await webview.getByRole('button', { name: /^Needed, blocked: Among the pods/ }).waitFor();
 });
