@@ -6,7 +6,7 @@ const MANIFEST = {
   name: 'yaml',
   publisher: 'test',
   version: '1.0.0',
-  engines: { vscode: '*' },
+  engines: { vscode: '^1.80.0' },
   main: 'main.js',
   activationEvents: ['onLanguage:yaml'],
 };
