@@ -5,9 +5,9 @@ import { registerCluster } from './features/cluster';
 import { registerCoverageStatus } from './features/coverage-status';
 import { registerEnvironmentStatus } from './features/environment-status';
 import { fetchRemotes } from './features/fetch';
-import { generatePolicy } from './features/generate-policy';
+import { registerPolicyGeneration } from './features/generate-policy';
 import { openExample } from './features/open-example';
-import { previewAndExplain } from './features/preview';
+import { registerPreview } from './features/preview';
 import { reportCursor } from './features/report-cursor';
 import { restartOnTrust } from './features/restart-on-trust';
 import { registerRulePages } from './features/rule-pages';
@@ -20,9 +20,9 @@ const FEATURES: readonly ClientFeature[] = [
   registerCoverageStatus,
   registerEnvironmentStatus,
   fetchRemotes,
-  generatePolicy,
+  registerPolicyGeneration,
   openExample,
-  previewAndExplain,
+  registerPreview,
   reportCursor,
   restartOnTrust,
   registerRulePages,

@@ -5,19 +5,21 @@ const SVG = 'http://www.w3.org/2000/svg';
 /** Replaces the page. Elements with a `data-key` keep their focus and scroll position from one page to the next. */
 export function renderMarkup(markup: Markup): void {
   const focused = getKey(document.activeElement);
-  const scrolled = new Map(listKeyed().map((each) => [getKey(each), { top: each.scrollTop, left: each.scrollLeft }]));
+  const scrolled = new Map(
+    listKeyedElements().map((each) => [getKey(each), { top: each.scrollTop, left: each.scrollLeft }]),
+  );
   document.body.replaceChildren(toElement(markup, false));
-  for (const each of listKeyed()) each.scrollTo(scrolled.get(getKey(each)));
+  for (const each of listKeyedElements()) each.scrollTo(scrolled.get(getKey(each)));
   if (focused !== undefined && document.hasFocus()) focusKey(focused, { preventScroll: true });
 }
 
 export function focusKey(key: string, options?: FocusOptions): void {
-  listKeyed()
+  listKeyedElements()
     .find((each) => getKey(each) === key)
     ?.focus(options);
 }
 
-function listKeyed(): (HTMLElement | SVGElement)[] {
+function listKeyedElements(): (HTMLElement | SVGElement)[] {
   return [...document.querySelectorAll<HTMLElement | SVGElement>('[data-key]')];
 }
 

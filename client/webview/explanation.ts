@@ -48,7 +48,8 @@ export function renderEdgeDetails(edge: GraphEdge, screen: GraphScreen, view: Vi
     ),
     needs.length > 0 && renderRemarkList(needs, 'needs'),
     state === 'open' && element('p', { class: 'needs' }, 'Nothing in the workspace shows a need for this.'),
-    screen.kind === 'preview' && element('div', { class: 'fixes', role: 'status' }, ...fixControls(edge, screen, view)),
+    screen.kind === 'preview' &&
+      element('div', { class: 'fixes', role: 'status' }, ...renderFixControls(edge, screen, view)),
     ...connections
       .filter(({ sides, workloads = [] }) => sides.length + workloads.length > 0)
       .map((connection, at) =>
@@ -70,7 +71,7 @@ export function mayHaveFixes({ state }: GraphEdge, { variant }: PreviewScreen): 
   return variant === 'written' && state !== 'allowed';
 }
 
-function fixControls(edge: GraphEdge, screen: PreviewScreen, { proving }: ViewState): Child[] {
+function renderFixControls(edge: GraphEdge, screen: PreviewScreen, { proving }: ViewState): Child[] {
   if (!mayHaveFixes(edge, screen)) return [];
   const { fixes, preview } = screen;
   if (fixes?.edge !== edge.id) {

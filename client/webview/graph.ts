@@ -1,7 +1,7 @@
 import { STATE_NAMES, type Graph, type GraphEdge, type GraphNode } from '../../server/src/features/preview/view';
 import { drawGraph, type Handles } from '../src/preview/drawing/draw';
 import type { Layout } from '../src/preview/drawing/layout';
-import { listLegend } from '../src/preview/drawing/legend';
+import { listLegendEntries } from '../src/preview/drawing/legend';
 import { element, type Attributes, type Markup } from '../src/preview/drawing/markup';
 import { chooseLayout, listLayouts } from '../src/preview/drawing/overview-layout';
 import { drawSample, SAMPLE, THEMED } from '../src/preview/drawing/style';
@@ -28,7 +28,7 @@ const LAYOUTS = new WeakMap<Graph, [Layout, ...Layout[]]>();
 export function renderGraph(screen: GraphScreen, view: ViewState): Markup {
   const { graph } = getContent(screen);
   const selected = findSelectedEdge(graph, view);
-  const footer = element('div', { class: 'footer' }, renderLegend(graph, selected), zoomControls(screen));
+  const footer = element('div', { class: 'footer' }, renderLegend(graph, selected), renderZoomControls(screen));
   return element(
     'div',
     { class: window.innerWidth >= WIDE_PANEL ? 'split wide' : 'split' },
@@ -85,7 +85,7 @@ function makeNodeHandle({ id, opens, leadsTo, place }: GraphNode): Attributes {
 
 /** The legend. Each entry selects the next edge of its state, which finds one in a graph of any size. */
 function renderLegend(graph: Graph, selected: GraphEdge | undefined): Markup {
-  const items = listLegend(graph).map(({ state, count }) => {
+  const items = listLegendEntries(graph).map(({ state, count }) => {
     const edges = graph.edges.filter((edge) => edge.state === state);
     const next = edges[(edges.findIndex((edge) => edge === selected) + 1) % edges.length];
     const attributes = {
@@ -101,7 +101,7 @@ function renderLegend(graph: Graph, selected: GraphEdge | undefined): Markup {
   return element('ul', { class: 'legend', 'aria-label': 'Legend' }, ...items);
 }
 
-function zoomControls({ hasOpenedFolds }: GraphScreen): Markup {
+function renderZoomControls({ hasOpenedFolds }: GraphScreen): Markup {
   return element(
     'div',
     { class: 'zoom', role: 'group', 'aria-label': 'Zoom' },

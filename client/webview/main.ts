@@ -8,7 +8,7 @@ import { findSelectedEdge } from './graph';
 import { ARROW_KEYS, findNeighbour, ZOOM_KEYS } from './keyboard';
 import { renderOverviewPage } from './overview';
 import { renderPreviewPage } from './preview';
-import { reviewPage } from './review';
+import { renderReviewPage } from './review';
 import { attachViewport, panViewport, resetViewport, revealInViewport, zoomViewport } from './viewport';
 
 declare function acquireVsCodeApi(): {
@@ -27,7 +27,7 @@ let view: ViewState = { tab: 'graph', ...editor.getState(), proving: undefined }
 function renderPage(): Markup {
   if (screen.kind === 'preview') return renderPreviewPage(screen, view);
   if (screen.kind === 'overview') return renderOverviewPage(screen, view);
-  if (screen.kind === 'review') return reviewPage(screen);
+  if (screen.kind === 'review') return renderReviewPage(screen);
   if (screen.kind === 'explanation') return renderExplanationPage(screen.connection);
   return element('p', { class: 'notice', role: 'status' }, screen.text);
 }

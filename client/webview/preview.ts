@@ -43,13 +43,13 @@ function renderContent(screen: PreviewScreen, view: ViewState): Child[] {
     case 'generated':
       if (generatedYaml === '')
         return [renderNotice('JobNet generates policies for jobs and webhook servers. This is neither.')];
-      return [saveBar(), renderYaml(generatedYaml, 'Generated policies')];
+      return [renderSaveBar(), renderYaml(generatedYaml, 'Generated policies')];
     case 'operator':
       if (operatorYaml === '') return [renderNotice(`No operator will create a network policy for ${name}.`)];
       return [renderYaml(operatorYaml, 'Operator policies')];
     default:
       return [
-        screen.variant === 'generated' && saveBar(),
+        screen.variant === 'generated' && renderSaveBar(),
         renderGraph(screen, view),
         !findSelectedEdge(graph, view) &&
           renderHint('Select an edge for its explanation and fix, or a card for its source.'),
@@ -57,7 +57,7 @@ function renderContent(screen: PreviewScreen, view: ViewState): Child[] {
   }
 }
 
-function saveBar(): Markup {
+function renderSaveBar(): Markup {
   return element(
     'div',
     { class: 'note' },

@@ -12,7 +12,7 @@ const LINE_STYLES = {
   kept: { tag: 'span', sign: ' ' },
 };
 
-export function reviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
+export function renderReviewPage({ review, isAskingAgain }: ReviewScreen): Markup {
   const { title, steps, notes, files, fingerprint } = review;
   const saved = files.some(({ isNew }) => !isNew)
     ? `Apply saves ${pluralise(files.length, 'file')}, your unsaved edits included.`

@@ -27,7 +27,7 @@ export function attachViewport(): void {
   const kept = chosen;
   // A double click on a card would open it and zoom as well.
   select(canvas).call(behaviour).on('dblclick.zoom', null);
-  behaviour.transform(select(canvas), kept ?? fit(canvas));
+  behaviour.transform(select(canvas), kept ?? fitToCanvas(canvas));
   chosen = kept;
 }
 
@@ -65,11 +65,11 @@ export function revealInViewport(part: Element): void {
 function moveDrawing({ x, y }: Point): void {
   const canvas = findCanvas();
   if (!canvas) return;
-  const scale = (chosen ?? fit(canvas)).k;
+  const scale = (chosen ?? fitToCanvas(canvas)).k;
   behaviour.translateBy(select(canvas), x / scale, y / scale);
 }
 
-function fit(canvas: SVGSVGElement): ZoomTransform {
+function fitToCanvas(canvas: SVGSVGElement): ZoomTransform {
   const size: Size = { width: Number(canvas.dataset.width), height: Number(canvas.dataset.height) };
   const { width, height } = canvas.getBoundingClientRect();
   const fitting = scaleToFit(size, { width: width - 2 * MARGIN, height: height - 2 * MARGIN });

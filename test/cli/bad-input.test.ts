@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { Workspace } from '../../server/src/analysis/workspace';
-import { addCheck } from '../../server/src/cli/check';
+import { addCheckCommand } from '../../server/src/cli/check';
 import { LIMITS } from '../../server/src/manifests/limits';
 import { codeFlare } from '../../server/src/operators/ray/app-wrapper';
 import { jobUnprotected } from '../../server/src/rules/job-unprotected';
@@ -54,7 +54,7 @@ describe('a fault in JobNet gives status 2, and the other findings', () => {
     );
     sabotage();
     const program = new Command();
-    addCheck(program);
+    addCheckCommand(program);
     await program.parseAsync(['check', temporaryFolder({ 'a.yaml': MISSPELT })], { from: 'user' });
     expect(process.exitCode).toBe(2);
     expect(stdout.mock.calls.join()).toContain('[selector-matches-nothing]');

@@ -5,7 +5,7 @@ import { listNamespaceTargets, listTargetsAmong } from '../../server/src/analysi
 import type { Workspace } from '../../server/src/analysis/workspace';
 import { findCompletions } from '../../server/src/features/completion';
 import { listDefinitionsAt } from '../../server/src/features/definition';
-import { hoverAt } from '../../server/src/features/hover';
+import { findHover } from '../../server/src/features/hover';
 import { findReferencesAt } from '../../server/src/features/labels/references';
 import { listLensesIn } from '../../server/src/features/lenses';
 import { buildOverview } from '../../server/src/features/preview/overview/overview';
@@ -34,7 +34,7 @@ export function exercise(workspace: Workspace, cursors: number[]) {
     const view = openView(workspace, file);
     listLensesIn(view);
     for (const place of offsets.map((offset) => ({ ...view, offset }))) {
-      for (const ask of [hoverAt, listDefinitionsAt]) ask(place);
+      for (const ask of [findHover, listDefinitionsAt]) ask(place);
       findCompletions(place, workspace, { isAsked: true, offersStructure: true });
       findReferencesAt(place, workspace.listEnvironments());
     }

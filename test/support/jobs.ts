@@ -1,7 +1,7 @@
 /** The smallest job of every kind that is not KubeRay's. They are in namespace `ml`. */
 import { deployment, object, template } from './manifests';
 
-export function volcanoJobSpec(plugins?: object, tasks: Record<string, number> = { master: 1, worker: 2 }) {
+function volcanoJobSpec(plugins?: object, tasks: Record<string, number> = { master: 1, worker: 2 }) {
   return {
     plugins,
     tasks: Object.entries(tasks).map(([name, replicas]) => ({ name, replicas, template: template() })),

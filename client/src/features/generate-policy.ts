@@ -15,7 +15,7 @@ import { chooseTarget, pickAnyTarget } from '../targets';
 
 const TITLE = 'Generate Network Policy';
 
-export const generatePolicy: ClientFeature = (context) => {
+export const registerPolicyGeneration: ClientFeature = (context) => {
   const { client, extension } = context;
   const review = new PolicyReview(context);
 

@@ -6,7 +6,7 @@ import { registerCommand } from '../messages';
 import { ConnectionExplanation } from '../preview/explanation';
 import { PolicyPreview } from '../preview/preview';
 
-export const previewAndExplain: ClientFeature = (context) => {
+export const registerPreview: ClientFeature = (context) => {
   const preview = new PolicyPreview(context);
   const explanation = new ConnectionExplanation(context);
   const panels = [preview.panel, explanation.panel];

@@ -29,7 +29,7 @@ export async function applyAndSave(result: GenerateResult, client: LanguageClien
     if (!isEdited) throw new Error('The editor refused the edit, so nothing was changed.');
     for (const { uri } of files) await saveDocument(await workspace.openTextDocument(uri));
   } catch (error) {
-    for (const file of files) await takeBack(file, isEdited);
+    for (const file of files) await revertFile(file, isEdited);
     throw error;
   }
 }
@@ -45,7 +45,7 @@ async function saveDocument(document: TextDocument): Promise<void> {
   if (!(await exists(uri))) await workspace.fs.writeFile(uri, Buffer.from(document.getText()));
 }
 
-async function takeBack({ uri, before }: ChangedFile, isEdited: boolean): Promise<void> {
+async function revertFile({ uri, before }: ChangedFile, isEdited: boolean): Promise<void> {
   const document = await findDocument(uri);
   if (!document || document.getText() === before) return;
   const edit = new WorkspaceEdit();

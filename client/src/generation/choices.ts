@@ -28,7 +28,7 @@ export function askChoices({ title, questions }: QuestionsResult): Promise<strin
   return new Promise<string[] | 'back' | undefined>((resolve) => {
     pick.onDidChangeSelection((items) => {
       const now = items.flatMap(({ question }) => question ?? []);
-      ticked = makeConsistent(now, ticked, questions);
+      ticked = reconcileTicks(now, ticked, questions);
       if (ticked.length !== now.length || ticked.some((question) => !now.includes(question))) show();
     });
     pick.onDidAccept(() => resolve(ticked.map(({ id }) => id)));
@@ -42,7 +42,7 @@ export function askChoices({ title, questions }: QuestionsResult): Promise<strin
  * Makes the ticks agree: a new one brings what it requires and clears what it excludes, and none outlasts what it
  * needs.
  */
-function makeConsistent(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
+function reconcileTicks(now: readonly Question[], before: readonly Question[], all: readonly Question[]): Question[] {
   const added = now.filter((question) => !before.includes(question));
   const kept = all.filter(
     (question) =>

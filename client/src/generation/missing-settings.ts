@@ -21,7 +21,7 @@ export async function askMissingSettings(
   const answers: Record<string, string> = {};
   for (const [at, setting] of open.entries()) {
     const step = open.length > 1 ? ` (${at + 1}/${open.length})` : '';
-    const typed = await askFor(setting, step, remembered()[setting.name]);
+    const typed = await askForSetting(setting, step, remembered()[setting.name]);
     if (typed === undefined) return undefined;
     if (typed !== '') answers[setting.name] = typed;
     await memory.update(ANSWERS_KEY, { ...remembered(), [setting.name]: typed });
@@ -29,7 +29,11 @@ export async function askMissingSettings(
   return answers;
 }
 
-async function askFor(setting: MissingSetting, step: string, value: string | undefined): Promise<string | undefined> {
+async function askForSetting(
+  setting: MissingSetting,
+  step: string,
+  value: string | undefined,
+): Promise<string | undefined> {
   const typed = await window.showInputBox({
     title: setting.question + step,
     value,

@@ -21,7 +21,7 @@ interface Prompt {
   readonly typed: RegExp;
 }
 
-const STEPS: readonly Prompt[] = [
+const PROMPTS: readonly Prompt[] = [
   { part: 'from', placeholder: `Source: ${END_HINT}`, typed: /^(ip|pod):./ },
   { part: 'to', placeholder: `Destination: ${END_HINT}`, typed: /^(ip|pod):./ },
   { part: 'port', placeholder: "The destination pod's port, such as 8080 or 53/UDP", typed: /^\d/ },
@@ -46,18 +46,18 @@ export class ConnectionExplanation {
   async ask(): Promise<void> {
     const { client } = this.context;
     let question: ChoicesParams = { cursor: findCursor(client), current: this.question.current };
-    for (const step of STEPS) {
+    for (const prompt of PROMPTS) {
       const { current, choices } = await client.sendRequest<ChoicesResult>(CHOICES_REQUEST, question);
-      const answer = await promptChoice(step, choices);
+      const answer = await promptChoice(prompt, choices);
       if (answer === undefined) return;
-      question = { ...question, cursor: undefined, current, [step.part]: answer };
+      question = { ...question, cursor: undefined, current, [prompt.part]: answer };
     }
     this.question = question;
     this.panel.open();
   }
 }
 
-function promptChoice(step: Prompt, choices: readonly Choice[]): Promise<string | undefined> {
+function promptChoice(prompt: Prompt, choices: readonly Choice[]): Promise<string | undefined> {
   const listed = choices.map(({ value, description }) => ({
     value,
     label: withoutIcons(value),
@@ -65,13 +65,13 @@ function promptChoice(step: Prompt, choices: readonly Choice[]): Promise<string 
   }));
   const picker = window.createQuickPick<QuickPickItem & Choice>();
   picker.title = 'Explain Connection';
-  picker.step = STEPS.indexOf(step) + 1;
-  picker.totalSteps = STEPS.length;
-  picker.placeholder = step.placeholder;
+  picker.step = PROMPTS.indexOf(prompt) + 1;
+  picker.totalSteps = PROMPTS.length;
+  picker.placeholder = prompt.placeholder;
   picker.items = listed;
   picker.onDidChangeValue((text) => {
     const value = text.trim();
-    const isNew = step.typed.test(value) && !listed.some((item) => item.value === value);
+    const isNew = prompt.typed.test(value) && !listed.some((item) => item.value === value);
     const typed = isNew ? [{ value, label: value, description: '', alwaysShow: true }] : [];
     if (isNew || picker.items.length > listed.length) picker.items = [...typed, ...listed];
   });

@@ -70,7 +70,7 @@ export function findOfferedPlace(
   screen: Screen,
   { path, label }: Pick<PreviewPlace, 'path' | 'label'>,
 ): PreviewPlace | undefined {
-  return listPlaced(screen).find(({ place }) => place?.path === path && place.label === label)?.place;
+  return listPlacedItems(screen).find(({ place }) => place?.path === path && place.label === label)?.place;
 }
 
 export function isGraphScreen(screen: Screen): screen is GraphScreen {
@@ -81,22 +81,22 @@ export function getContent(screen: GraphScreen): Preview | Overview {
   return screen.kind === 'preview' ? screen.preview : screen.overview;
 }
 
-function listPlaced(screen: Screen): Pick<Remark, 'place'>[] {
+function listPlacedItems(screen: Screen): Pick<Remark, 'place'>[] {
   switch (screen.kind) {
     case 'explanation':
       return [...screen.connection.needs, ...screen.connection.sides.flatMap(({ reasons }) => reasons)];
     case 'preview':
-      return listPlacedIn(screen.preview.graph);
+      return listPlacedItemsIn(screen.preview.graph);
     case 'overview': {
       const { graph, promises, gaps } = screen.overview;
-      return [...listPlacedIn(graph), ...promises, ...promises.flatMap(({ findings }) => findings), ...gaps];
+      return [...listPlacedItemsIn(graph), ...promises, ...promises.flatMap(({ findings }) => findings), ...gaps];
     }
     default:
       return [];
   }
 }
 
-function listPlacedIn({ nodes, edges }: Graph): Pick<Remark, 'place'>[] {
+function listPlacedItemsIn({ nodes, edges }: Graph): Pick<Remark, 'place'>[] {
   const sides = edges.flatMap(({ connections }) => connections.flatMap((connection) => connection.sides));
   return [...nodes, ...edges.flatMap(({ needs }) => needs), ...sides.flatMap(({ reasons }) => reasons)];
 }

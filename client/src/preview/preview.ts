@@ -63,7 +63,7 @@ export class PolicyPreview {
   /** Opens the namespace of the object at the cursor, or else asks the user for one. */
   async openNamespace(): Promise<void> {
     const choices = (await this.listRegions()).filter(({ region }) => region.namespace !== undefined);
-    const chosen = choices.find(({ atCursor }) => atCursor) ?? (await choose(choices, 'Choose a namespace'));
+    const chosen = choices.find(({ atCursor }) => atCursor) ?? (await pickChoice(choices, 'Choose a namespace'));
     if (chosen) this.showRegion(chosen.region);
   }
 
@@ -169,7 +169,7 @@ export class PolicyPreview {
     const targets = await this.context.client.sendRequest<TargetInfo[]>(TARGETS_REQUEST, {});
     const regions = await this.listRegions();
     const choices = this.region ? [...regions, ...targets] : [...targets, ...regions];
-    const chosen = await choose(choices, 'Choose a job, a webhook server or a namespace');
+    const chosen = await pickChoice(choices, 'Choose a job, a webhook server or a namespace');
     if (!chosen) return;
     if ('region' in chosen) this.showRegion(chosen.region);
     else this.showJob({ current: chosen.id });
@@ -207,7 +207,7 @@ export class PolicyPreview {
   }
 }
 
-async function choose<Choice extends RegionChoice | TargetInfo>(
+async function pickChoice<Choice extends RegionChoice | TargetInfo>(
   choices: readonly Choice[],
   placeHolder: string,
 ): Promise<Choice | undefined> {

@@ -1,6 +1,6 @@
 import { buildFamilyScope, buildNamespaceScope, buildResourceScope } from '../generate/build-scope';
 import { makeFaithfulName } from '../generate/names';
-import { getSource, joinViews, type Scope, type ScopeView } from '../generate/scope';
+import { joinViews, makeSourceKey, type Scope, type ScopeView } from '../generate/scope';
 import { getDisplayName, getIdentity, type Resource } from '../manifests/resource';
 import { toVisibleSpan } from '../manifests/source-file';
 import { isPodGroup } from '../model/endpoints';
@@ -60,9 +60,9 @@ export function makeTargetId(target: AnyTarget): string {
 export function buildScope(target: AnyTarget): Scope {
   if ('resource' in target) return joinViews([makeResourceView(target), ...(target.twins ?? []).map(makeResourceView)]);
   const { environment, namespace, family, sharers = [], isAddition } = target;
-  const sources = new Set(sharers.length > 0 ? getContents(target).inside.map(getSource) : []);
+  const sources = new Set(sharers.length > 0 ? getNamespaceContents(target).inside.map(makeSourceKey) : []);
   const isShared = (resource: Resource): boolean =>
-    resource.provenance === 'cluster' || sources.has(getSource(resource));
+    resource.provenance === 'cluster' || sources.has(makeSourceKey(resource));
   const variant = isAddition ? makeFaithfulName(environment.name, '/') : undefined;
   const viewIn = ({ name, model }: Environment, covers?: typeof isShared): ScopeView => {
     const scope = family
@@ -85,13 +85,13 @@ export function dropRepeatedTargets(targets: readonly Target[]): Target[] {
 
 /** The namespaces with pods, each in the environments that add to what the loose manifests put there. */
 export function listNamespaceTargets(environments: readonly Environment[]): NamespaceTarget[] {
-  const seen = new Set<ReturnType<typeof getSource>>();
+  const seen = new Set<ReturnType<typeof makeSourceKey>>();
   return environments.flatMap((environment) => {
     const fresh = environment.model
       .listAllPods()
       .filter(({ resource }) => resource.namespace && resource.provenance !== 'cluster')
-      .filter(({ resource }) => !seen.has(getSource(resource)));
-    for (const { resource } of fresh) seen.add(getSource(resource));
+      .filter(({ resource }) => !seen.has(makeSourceKey(resource)));
+    for (const { resource } of fresh) seen.add(makeSourceKey(resource));
     return unique(fresh.map(({ namespace }) => namespace)).map((namespace) =>
       shareNamespace({ environment, namespace }, environments),
     );
@@ -113,7 +113,7 @@ export function shareTarget(target: AnyTarget, environments: readonly Environmen
 }
 
 /** The Namespace of a target, and the resources of the workspace that have pods in it. */
-export function getContents({ environment: { model }, namespace }: NamespaceTarget): {
+export function getNamespaceContents({ environment: { model }, namespace }: NamespaceTarget): {
   declared: Resource | undefined;
   inside: Resource[];
 } {
@@ -127,7 +127,7 @@ export function getContents({ environment: { model }, namespace }: NamespaceTarg
 }
 
 function shareNamespace(target: NamespaceTarget, environments: readonly Environment[]): NamespaceTarget {
-  const { declared, inside } = getContents(target);
+  const { declared, inside } = getNamespaceContents(target);
   const contents = declared && declared.provenance !== 'cluster' ? [declared, ...inside] : inside;
   const [environment = target.environment, ...sharers] = contents.every(({ provenance }) => provenance === 'file')
     ? environments.filter((each) => contents.every((resource) => findTwinIn(each, resource)))
@@ -138,11 +138,11 @@ function shareNamespace(target: NamespaceTarget, environments: readonly Environm
 }
 
 function findTwinIn(environment: Environment, resource: Resource): Resource | undefined {
-  const source = getSource(resource);
+  const source = makeSourceKey(resource);
   const subjects = environment.listSubjectsIn(toVisibleSpan(resource.root.span).file.path);
   return (
     subjects.find((subject) => subject.resource === resource) ??
-    subjects.find((subject) => getSource(subject.resource) === source)
+    subjects.find((subject) => makeSourceKey(subject.resource) === source)
   )?.resource;
 }
 

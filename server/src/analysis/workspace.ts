@@ -63,14 +63,14 @@ export class Workspace {
   /** Files that an environment has ever had a report on. The others need not be asked about in each. */
   private readonly reportedIn = new Set<string>();
   private readonly otherFailures = new Map<string, Failure>();
-  private readonly views: LooseSharing = {
+  private readonly sharing: LooseSharing = {
     listSharers: (resource) => this.grouping.looseManifests.listSharers(resource),
     isKeptApart: (resource) => this.grouping.looseManifests.isKeptApart(resource),
     hasLoosePods: (namespace) => this.grouping.loose.model.listPodNamespaces().includes(namespace),
-    doubtAbout: (environment) => this.grouping.doubtAbout(environment),
+    doubtAbout: (environment) => this.grouping.doubtDeployment(environment),
   };
   private readonly merger = new FindingMerger({
-    views: this.views,
+    sharing: this.sharing,
     listReportsIn: (path) => this.listReportsIn(path),
     listInputs: (environment) => this.listInputs(environment),
     getRoot: (path) => this.getRoot(path),
@@ -407,7 +407,7 @@ export class Workspace {
 
   private createJudge(): PromiseJudge {
     return new PromiseJudge(this.grouping, {
-      views: this.views,
+      sharing: this.sharing,
       isExcluded: (path) => this.getRoot(path).excludes(path),
       onChange: (path) => this.merger.stale.add(path),
       onFailure: (failure) => this.addFailure(failure),

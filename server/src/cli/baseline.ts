@@ -34,12 +34,11 @@ export function applyBaselines(input: Input, findings: readonly Finding[], named
     const own = workspace
       .listFindings()
       .filter(({ at }) => named !== undefined || findBaselinePath(workspace.getRoot(at.file.path)) === baseline.path);
-    const comparison = baseline.compare(own, workspace);
+    const match = baseline.compare(own, workspace);
     const maker = new EntryMaker(workspace, baseline.folder);
-    for (const finding of comparison.accepted.keys()) accepted.add(finding);
-    for (const [finding, entry] of comparison.outgrown)
-      growth.set(finding, describeGrowth(entry, maker.describe(finding)));
-    const used = new Set([...comparison.accepted.values(), ...comparison.outgrown.values()]);
+    for (const finding of match.accepted.keys()) accepted.add(finding);
+    for (const [finding, entry] of match.outgrown) growth.set(finding, describeGrowth(entry, maker.describe(finding)));
+    const used = new Set([...match.accepted.values(), ...match.outgrown.values()]);
     return baseline.entries
       .filter((entry) => !used.has(entry) && isCovered(baseline.getPath(entry), input))
       .map((entry) => ({ file: formatPath(baseline.getPath(entry)), rule: entry.rule, object: entry.object }));

@@ -15,7 +15,7 @@ import { printGithubResult } from './formats/github';
 import { printJsonResult } from './formats/json';
 import { printSarifResult } from './formats/sarif';
 import { printTextResult } from './formats/text';
-import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, makeFormatOption, withInput, type Input, type InputOptions } from './input';
 import { findInputGaps } from './input-gaps';
 import { EXIT, formatPath, printWarning } from './output';
 
@@ -51,9 +51,9 @@ interface CheckOptions extends InputOptions {
   readonly suppressed: boolean;
 }
 
-export function addCheck(program: Command): void {
+export function addCheckCommand(program: Command): void {
   addCommandWithInput(program, 'check', 'print findings')
-    .addOption(formatOption(Object.keys(FORMATS)))
+    .addOption(makeFormatOption(Object.keys(FORMATS)))
     .addOption(
       new Option('--fail-on <severity>', 'exit with 1 on a finding of this severity or above')
         .choices([...SEVERITIES, 'never'])

@@ -7,7 +7,7 @@ import {
   type ClusterReport,
 } from '../features/cluster/compare';
 import { connectToCluster } from './cluster';
-import { addCommandWithInput, chooseEnvironments, formatOption, withInput, type InputOptions } from './input';
+import { addCommandWithInput, chooseEnvironments, makeFormatOption, withInput, type InputOptions } from './input';
 import { describePlace, EXIT, printJson, printLines } from './output';
 
 const FAILS = {
@@ -20,13 +20,13 @@ interface CompareFlags extends InputOptions {
   readonly failOn?: keyof typeof FAILS;
 }
 
-export function addCompare(program: Command): void {
+export function addCompareCommand(program: Command): void {
   addCommandWithInput(
     program,
     'compare',
     'print what applying the workspace would change in a cluster, and what has drifted',
   )
-    .addOption(formatOption(['text', 'json']))
+    .addOption(makeFormatOption(['text', 'json']))
     .addOption(
       new Option('--fail-on <what>', 'exit with 1 if it breaks a flow, or on any difference').choices(
         Object.keys(FAILS),

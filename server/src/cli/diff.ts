@@ -12,7 +12,7 @@ import { isWithin } from '../util/paths';
 import { formatList } from '../util/words';
 import { addClusterOptions, joinCluster } from './cluster';
 import { compareVersions, type ComparedVersion } from './diff-versions';
-import { formatOption, type InputOptions } from './input';
+import { makeFormatOption, type InputOptions } from './input';
 import { EXIT, printJson, printLines, printWarning, toPrintedPlace } from './output';
 import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
@@ -32,13 +32,13 @@ interface DiffOptions extends InputOptions {
   readonly failOn?: keyof typeof FAILS;
 }
 
-export function addDiff(program: Command): void {
+export function addDiffCommand(program: Command): void {
   addClusterOptions(program.command('diff'))
     .description('print the connections that a change opens and closes, and the flows that it breaks')
     .argument('<old>', 'a folder, a file, a git revision, or REVISION:PATH')
     .argument('<new>', 'as old')
     .option('--environment <name>', 'cover only this environment')
-    .addOption(formatOption(['text', 'json', 'markdown']))
+    .addOption(makeFormatOption(['text', 'json', 'markdown']))
     .addOption(
       new Option(
         '--fail-on <what>',
@@ -75,17 +75,17 @@ async function readVersion(name: string): Promise<ComparedVersion> {
   const here = toWorkspacePath('.');
   if (findKind(name) !== undefined) return loadRevision(name, toWorkspacePath(name), here);
   const [, revision = name, inner] = /^((?:[^:{]|\{[^}]*\})+):(.*)$/s.exec(name) ?? [];
-  const snapshot = copyRevision(revision, here);
-  if (!snapshot) throw new Error(`${name}: no such file, folder or git revision`);
+  const copy = copyRevision(revision, here);
+  if (!copy) throw new Error(`${name}: no such file, folder or git revision`);
   try {
-    const { top, home } = snapshot;
+    const { top, home } = copy;
     // As in git, a path starts at the top of the repository unless it begins with a dot.
     const path = inner === undefined ? home : posix.join(/^\.\.?(\/|$)/.test(inner) ? home : top, inner, '.');
     if (!isWithin(top, `${path}/`) || findKind(path) === undefined)
       throw new Error(`${name}: the revision has no such path`);
     return await loadRevision(name, path, home);
   } finally {
-    snapshot.remove();
+    copy.remove();
   }
 }
 

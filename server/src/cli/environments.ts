@@ -3,7 +3,7 @@ import { composeEnvironment, listUnplacedFiles, type Composition, type FileSourc
 import { findKind } from '../sources/disk';
 import { toWorkspacePath } from '../sources/paths';
 import { isWithin } from '../util/paths';
-import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, makeFormatOption, withInput, type Input, type InputOptions } from './input';
 import { describePlace, formatPath, printJson, printLines, toPrintedPlace } from './output';
 
 interface EnvironmentsOptions extends InputOptions {
@@ -11,10 +11,10 @@ interface EnvironmentsOptions extends InputOptions {
   readonly file?: string;
 }
 
-export function addEnvironments(program: Command): void {
+export function addEnvironmentsCommand(program: Command): void {
   addCommandWithInput(program, 'environments', 'print which files are judged together, and why')
     .option('--file <path>', 'show only where this file or folder ends up')
-    .addOption(formatOption(['text', 'json']))
+    .addOption(makeFormatOption(['text', 'json']))
     .action((paths: string[], options: EnvironmentsOptions) => {
       if (options.file !== undefined && findKind(options.file) === undefined)
         throw new Error(`${options.file}: no such file or folder`);

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import type { Command } from 'commander';
 import type { Remote } from '../rendering/remote';
-import { findFetched, getCacheFolder, getEntry } from '../sources/fetch/cache';
+import { findFetched, getCacheFolder, getEntryFolder } from '../sources/fetch/cache';
 import { fetchRemotes } from '../sources/fetch/fetch';
 import { describeOutcome, summariseOutcomes } from '../sources/fetch/outcome';
 import { PATHS_ARGUMENT, readInput } from './input';
@@ -13,7 +13,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** A shell adds this to the number of the signal that ended a program. */
 const SIGNAL_STATUS = 128;
 
-export function addFetch(program: Command): void {
+export function addFetchCommand(program: Command): void {
   program
     .command('fetch')
     .description('download remote charts and bases into the cache, for the other commands to read')
@@ -24,7 +24,9 @@ export function addFetch(program: Command): void {
 async function fetchWorkspace(names: readonly string[]): Promise<void> {
   // An entry stays hidden until it is brought up to date, so that what its older revision needed is not fetched.
   const current = new Set<string>();
-  const disk = { findFetched: (remote: Remote) => (current.has(getEntry(remote)) ? findFetched(remote) : undefined) };
+  const disk = {
+    findFetched: (remote: Remote) => (current.has(getEntryFolder(remote)) ? findFetched(remote) : undefined),
+  };
   const { workspace } = readInput(names, { disk });
   const signal = abortOnStopSignals();
   let count = { done: 0, total: 0 };
@@ -41,7 +43,7 @@ async function fetchWorkspace(names: readonly string[]): Promise<void> {
       },
       onProgress: (done, total) => (count = { done, total }),
       onOutcome: (outcome) => {
-        current.add(getEntry(outcome.remote));
+        current.add(getEntryFolder(outcome.remote));
         clearProgress();
         printLines([describeOutcome(outcome)]);
       },

@@ -17,7 +17,7 @@ interface FixOptions extends InputOptions {
   readonly dryRun?: boolean;
 }
 
-export function addFix(program: Command): void {
+export function addFixCommand(program: Command): void {
   addCommandWithInput(program, 'fix', 'apply the safe fix of each error and warning')
     .option('--unsafe', 'also apply fixes that close a connection, open more than is needed or narrow a webhook')
     .option(

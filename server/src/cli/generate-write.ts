@@ -32,7 +32,7 @@ export function writePolicies(input: Input, run: GenerationRun, options: WriteOp
   const planned = new Map<string, string>();
   for (const target of run.targets) {
     const saving = saver.plan(target);
-    const { scope } = saving.outcome;
+    const { scope } = saving.generatedScope;
     // The environments that share a source share its policy file.
     const source = 'resource' in target ? toVisibleSpan(target.resource.root.span) : undefined;
     const key = JSON.stringify([
@@ -94,17 +94,19 @@ function reportOutdated(savings: readonly Saving[], changes: Changes): void {
   if (outdated.length === 0)
     return printLines([`The policies of ${pluralise(savings.length, 'target')} are up to date.`]);
   changes.printDiff();
-  for (const { before, outcome } of outdated)
-    printWarning(`${outcome.scope.title}: its policies are ${before === undefined ? 'not saved' : 'out of date'}`);
+  for (const { before, generatedScope } of outdated)
+    printWarning(
+      `${generatedScope.scope.title}: its policies are ${before === undefined ? 'not saved' : 'out of date'}`,
+    );
   printWarning('to save these changes, run the same command with --force in place of --check');
   process.exitCode = EXIT.findings;
 }
 
-function refuseUnsafeSaving({ path, before = '', after, edits, outcome }: Saving, workspace: Workspace): void {
+function refuseUnsafeSaving({ path, before = '', after, edits, generatedScope }: Saving, workspace: Workspace): void {
   const texts = withEdits(new Map(before === after ? [] : [[path, after]]), edits, workspace);
   for (const [each, text] of texts) printPatch(each, each === path ? before : (workspace.file(each)?.text ?? ''), text);
   printWarning(
-    `${outcome.scope.title}: left alone, as what is saved differs from what would be generated. --force replaces it.`,
+    `${generatedScope.scope.title}: left alone, as what is saved differs from what would be generated. --force replaces it.`,
   );
   process.exitCode = EXIT.findings;
 }
@@ -122,9 +124,12 @@ function withEdits(
   return new Map([...texts, ...edited]);
 }
 
-function describeSaving({ path, before, after, steps, outcome: { scope } }: Saving, all: readonly Saving[]): string[] {
+function describeSaving(
+  { path, before, after, steps, generatedScope: { scope } }: Saving,
+  all: readonly Saving[],
+): string[] {
   const isAmbiguous = all.some(
-    ({ outcome: { scope: other } }) => other.title === scope.title && other.namespace !== scope.namespace,
+    ({ generatedScope: { scope: other } }) => other.title === scope.title && other.namespace !== scope.namespace,
   );
   const title = isAmbiguous ? `${scope.title} in ${describeNamespace(scope.namespace)}` : scope.title;
   const verb = before === undefined ? 'create' : 'update';
@@ -133,9 +138,9 @@ function describeSaving({ path, before, after, steps, outcome: { scope } }: Savi
 }
 
 /** Prints each note once, after the targets that it is about. Adds flags, since notes are worded for the editor too. */
-export function printNotes(results: readonly Pick<Saving, 'outcome' | 'notes'>[]): void {
-  const all = results.flatMap(({ outcome, notes }) =>
-    [...outcome.notes, ...notes].map((note) => ({ note, title: outcome.scope.title })),
+export function printNotes(results: readonly Pick<Saving, 'generatedScope' | 'notes'>[]): void {
+  const all = results.flatMap(({ generatedScope, notes }) =>
+    [...generatedScope.notes, ...notes].map((note) => ({ note, title: generatedScope.scope.title })),
   );
   for (const [note, same] of groupBy(all, (each) => each.note)) {
     const titles = formatList(unique(same.map(({ title }) => title)));

@@ -36,7 +36,7 @@ interface GenerateFlags extends InputOptions, WriteOptions, Choices {
   readonly write?: boolean;
 }
 
-export function addGenerate(program: Command): void {
+export function addGenerateCommand(program: Command): void {
   addCommandWithInput(program, 'generate', 'print least-privilege policies for jobs and webhook servers')
     .addOption(
       new Option('--for <Kind/name>', 'only for this resource (repeatable)')
@@ -86,23 +86,23 @@ function runGenerate(input: Input, flags: GenerateFlags): void {
   const chosen = z.object(generateSection.shape).parse(flags);
   const run = new GenerationRun(targets, (earlier) => ({ ...earlier, ...chosen }));
   if (flags.write || flags.check) return writePolicies(input, run, flags);
-  const outcomes = run.generateTogether();
-  process.stdout.write(outcomes.map(printScope).join('---\n'));
+  const results = run.generateTogether();
+  process.stdout.write(results.map(printScope).join('---\n'));
   const unread = listNotesOnUnread(input.workspace, targets);
   printNotes(
-    outcomes.map((outcome) => {
-      const needs = describeEdits(outcome).map((step) => `To make this work, ${step}. --write does so.`);
-      return { outcome, notes: [...needs, ...outcome.advice, ...unread] };
+    results.map((generatedScope) => {
+      const needs = describeEdits(generatedScope).map((step) => `To make this work, ${step}. --write does so.`);
+      return { generatedScope, notes: [...needs, ...generatedScope.advice, ...unread] };
     }),
   );
 }
 
 /** The policies, under comments that give the edits which they depend on. */
-function printScope(outcome: GeneratedScope): string {
-  const { embedded, policies, scope } = outcome;
+function printScope(generatedScope: GeneratedScope): string {
+  const { embedded, policies, scope } = generatedScope;
   const fields =
     embedded && 'value' in embedded ? printBlock({ [embedded.field.key]: embedded.value }).split('\n') : [];
-  const needs = describeEdits(outcome).map((step) => `Needed for ${scope.title}: ${step}.`);
+  const needs = describeEdits(generatedScope).map((step) => `Needed for ${scope.title}: ${step}.`);
   const comments = [...needs, ...fields.map((line) => `  ${line}`)].map((line) => `# ${makeInert(line)}\n`);
   return comments.join('') + printPolicies(policies);
 }

@@ -40,7 +40,7 @@ export function addCommandWithInput(program: Command, name: string, description:
   return addClusterOptions(command);
 }
 
-export function formatOption(formats: readonly string[]): Option {
+export function makeFormatOption(formats: readonly string[]): Option {
   return new Option('--format <format>', 'how to print the result').choices(formats).default('text');
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { keepHeapTight } from './runtime';
 
-export function addLsp(program: Command): void {
+export function addLspCommand(program: Command): void {
   program
     .command('lsp')
     .description('run the language server')

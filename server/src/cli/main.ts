@@ -1,20 +1,20 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../../package.json';
 import { describeError } from '../util/words';
-import { addCheck } from './check';
-import { addCompare } from './compare';
-import { addDiff } from './diff';
-import { addEnvironments } from './environments';
-import { addFetch } from './fetch';
-import { addFix } from './fix';
-import { addGenerate } from './generate';
-import { addLsp } from './lsp';
+import { addCheckCommand } from './check';
+import { addCompareCommand } from './compare';
+import { addDiffCommand } from './diff';
+import { addEnvironmentsCommand } from './environments';
+import { addFetchCommand } from './fetch';
+import { addFixCommand } from './fix';
+import { addGenerateCommand } from './generate';
+import { addLspCommand } from './lsp';
 import { EXIT, printWarning } from './output';
-import { addPods } from './pods';
+import { addPodsCommand } from './pods';
 import { clearProgress } from './progress';
-import { addReach } from './reach';
+import { addReachCommand } from './reach';
 import { turnOffInlining } from './runtime';
-import { addValidate } from './validate';
+import { addValidateCommand } from './validate';
 
 turnOffInlining();
 
@@ -25,17 +25,17 @@ const program = new Command('jobnet')
   .exitOverride();
 
 const COMMANDS = [
-  addCheck,
-  addFix,
-  addGenerate,
-  addPods,
-  addEnvironments,
-  addReach,
-  addDiff,
-  addFetch,
-  addCompare,
-  addValidate,
-  addLsp,
+  addCheckCommand,
+  addFixCommand,
+  addGenerateCommand,
+  addPodsCommand,
+  addEnvironmentsCommand,
+  addReachCommand,
+  addDiffCommand,
+  addFetchCommand,
+  addCompareCommand,
+  addValidateCommand,
+  addLspCommand,
 ];
 for (const add of COMMANDS) add(program);
 

@@ -3,7 +3,7 @@ import { isLiteral } from '../manifests/placeholders';
 import { getNameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
 import { groupBy, unique } from '../util/collections';
-import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, makeFormatOption, withInput, type Input, type InputOptions } from './input';
 import { describePlace, printJson, printLines, toPrintedPlace } from './output';
 
 interface PodsOptions extends InputOptions {
@@ -15,9 +15,9 @@ interface Listed {
   readonly environments: readonly string[];
 }
 
-export function addPods(program: Command): void {
+export function addPodsCommand(program: Command): void {
   addCommandWithInput(program, 'pods', 'print the predicted pod groups')
-    .addOption(formatOption(['text', 'json']))
+    .addOption(makeFormatOption(['text', 'json']))
     .action((paths: string[], options: PodsOptions) =>
       withInput(paths, options, (input) => {
         const listed = listDistinctGroups(input);

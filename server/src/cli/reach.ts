@@ -4,7 +4,7 @@ import { isPort, PortSet, PROTOCOLS, type Protocol } from '../kubernetes/ports';
 import { explainAccess, type Explanation } from '../reachability/explain';
 import { groupBy, unique } from '../util/collections';
 import { findClosestTypo, formatList } from '../util/words';
-import { addCommandWithInput, formatOption, withInput, type Input, type InputOptions } from './input';
+import { addCommandWithInput, makeFormatOption, withInput, type Input, type InputOptions } from './input';
 import { checkNamespaceOf } from './namespaces';
 import { describePlace, printJson, printLines, toPrintedPlace } from './output';
 
@@ -16,20 +16,21 @@ interface ReachOptions extends InputOptions {
   readonly format: 'text' | 'json';
 }
 
-export function addReach(program: Command): void {
+export function addReachCommand(program: Command): void {
   addCommandWithInput(program, 'reach', 'explain one connection, or print all of them')
     .option('--from <endpoint>', 'a pod group id, ip:ADDRESS, host:NAME, api-server, or pod:NAMESPACE[:key=value,...]')
     .option('--to <endpoint>', 'as --from')
     .option('--port <number>', 'the port of the destination pod', parsePort)
     .option('--protocol <protocol>', formatList(PROTOCOLS, 'or'), parseProtocol, 'TCP')
-    .addOption(formatOption(['text', 'json']))
+    .addOption(makeFormatOption(['text', 'json']))
     .action((paths: string[], options: ReachOptions) => {
       const { from, to, port, protocol, format } = options;
-      if ((from ?? to ?? port) === undefined) return withInput(paths, options, (input) => printAll(input, format));
+      if ((from ?? to ?? port) === undefined)
+        return withInput(paths, options, (input) => printOpenConnections(input, format));
       if (from === undefined || to === undefined || port === undefined)
         throw new Error('give --from, --to and --port together');
       return withInput(paths, options, (input) =>
-        printOne(explainOne(input, from, to, PortSet.of(port, protocol)), format),
+        printExplanation(explainOneConnection(input, from, to, PortSet.of(port, protocol)), format),
       );
     });
 }
@@ -45,7 +46,7 @@ function parseProtocol(text: string): Protocol {
   throw new InvalidArgumentError(`A protocol is ${formatList(PROTOCOLS, 'or')}.`);
 }
 
-function explainOne(input: Input, source: string, destination: string, ports: PortSet): Explanation {
+function explainOneConnection(input: Input, source: string, destination: string, ports: PortSet): Explanation {
   input.workspace.joinNamespaces(
     [source, destination].flatMap((end) => /^(?:pod:)?([^:/]+)(?:[:/]|$)/.exec(end)?.[1] ?? []),
   );
@@ -86,7 +87,7 @@ function explainNoAnswer({ environments }: Input, ends: readonly string[]): stri
   return `${missing} is not a pod group, ip:ADDRESS, host:NAME or pod:NAMESPACE[:key=value,...]. ${advice}`;
 }
 
-function printOne({ verdict, sides }: Explanation, format: ReachOptions['format']): void {
+function printExplanation({ verdict, sides }: Explanation, format: ReachOptions['format']): void {
   const explanation = sides.flatMap(({ summary, reasons }) => [
     summary,
     ...reasons.map(({ text, at }) => `  ${text}${at ? ` (${describePlace(at)})` : ''}`),
@@ -100,7 +101,7 @@ function printOne({ verdict, sides }: Explanation, format: ReachOptions['format'
   printJson({ verdict, explanation, directions });
 }
 
-function printAll({ environments }: Input, format: ReachOptions['format']): void {
+function printOpenConnections({ environments }: Input, format: ReachOptions['format']): void {
   const all = environments.flatMap(({ name, model }) =>
     Array.from(listOpenConnections(model), ({ from, to, access: { sure, possible } }) => ({
       connection: { from: from.id, to: to.id, ports: sure, maybe: possible.subtract(sure) },

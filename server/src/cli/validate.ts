@@ -7,12 +7,12 @@ import {
   summariseValidation,
   type Validation,
 } from '../features/cluster/validation';
-import { runDry } from '../sources/cluster/dry-run';
+import { dryRunPolicies } from '../sources/cluster/dry-run';
 import { connectToCluster, toApiOptions } from './cluster';
 import {
   addCommandWithInput,
   chooseEnvironments,
-  formatOption,
+  makeFormatOption,
   withInput,
   type Input,
   type InputOptions,
@@ -24,10 +24,10 @@ interface ValidateOptions extends InputOptions {
   readonly generated?: boolean;
 }
 
-export function addValidate(program: Command): void {
+export function addValidateCommand(program: Command): void {
   addCommandWithInput(program, 'validate', 'ask the API server, in a dry run, whether it accepts the policies')
     .option('--generated', 'also those that JobNet would generate for each job and webhook server')
-    .addOption(formatOption(['text', 'json']))
+    .addOption(makeFormatOption(['text', 'json']))
     .action((paths: string[], options: ValidateOptions) =>
       withInput(paths, { ...options, cluster: false }, async (input) => {
         const validation = await runValidate(input, options);
@@ -47,7 +47,7 @@ async function runValidate({ workspace }: Input, options: ValidateOptions): Prom
     ...listWrittenPolicies(environments),
     ...dropRepeatedTargets(targets).flatMap(listGeneratedPolicies),
   ];
-  return summariseValidation(await runDry(submissions, toApiOptions(options)));
+  return summariseValidation(await dryRunPolicies(submissions, toApiOptions(options)));
 }
 
 function printValidation(validation: Validation, { format }: ValidateOptions): void {

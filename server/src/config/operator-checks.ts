@@ -133,7 +133,7 @@ export const operatorsSection = z
   .record(
     z.string(),
     description.superRefine((value, context) => {
-      for (const problem of checkDescription(value)) context.addIssue({ code: 'custom', ...problem });
+      for (const issue of checkDescription(value)) context.addIssue({ code: 'custom', ...issue });
     }),
   )
   .superRefine((all, context) => {

@@ -31,10 +31,7 @@ export const flowPort = z.union(
   NOT_A_PORT,
 );
 
-export function makeOneOrMoreSchema<Item extends z.ZodType>(
-  item: Item,
-  what: string,
-): z.ZodUnion<[Item, z.ZodArray<Item>]> {
+function makeOneOrMoreSchema<Item extends z.ZodType>(item: Item, what: string): z.ZodUnion<[Item, z.ZodArray<Item>]> {
   return z.union([item, z.array(item).min(1)], { error: `Expected ${what}, or a list of them` });
 }
 

@@ -4,7 +4,7 @@ import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import type { GroupedEnvironment } from '../analysis/grouping/grouped-environment';
 import { TAKEN } from '../analysis/grouping/joins';
 import type { PlainFile } from '../analysis/grouping/plain-files';
-import { visitsAbove, type Layer } from '../analysis/grouping/rollout';
+import { listVisitsAbove, type Layer } from '../analysis/grouping/rollout';
 import { describeTie } from '../analysis/grouping/ties';
 import type { Workspace } from '../analysis/workspace';
 import { getNameSpan, type Resource } from '../manifests/resource';
@@ -39,7 +39,7 @@ const LOOSE_REASONS: Partial<Record<PlainFile['role'], string>> = {
 
 export function composeEnvironment(workspace: Workspace, environment: Environment): Composition {
   const grouped = workspace.findGrouped(environment);
-  const layers = grouped?.plan.layers.map((layer) => getSourceOfLayer(layer, workspace)) ?? [];
+  const layers = grouped?.plan.layers.map((layer) => getLayerSource(layer, workspace)) ?? [];
   const byReason = groupBy(grouped?.plain ?? [], ([path, [resource]]) =>
     grouped && resource ? explainPlainFile(grouped, resource, workspace.findPlainFile(path)) : '',
   );
@@ -85,14 +85,14 @@ function explainEnvironment({ plan: { name, isConfigured, isCopy, doubt, layers 
   return layers.some(({ via }) => via) ? 'what some entry points deploy to one cluster' : 'nothing else builds on it';
 }
 
-function getSourceOfLayer(layer: Layer, workspace: Workspace): FileSource {
+function getLayerSource(layer: Layer, workspace: Workspace): FileSource {
   const { recipe, inputs, buildGaps } = layer.part;
   const read = [...inputs.read].flatMap(([path, file]) => (file ? path : []));
   const rendered = inputs.charts.size > 0 ? workspace.listPaths().filter((path) => inputs.rendersFile(path)) : [];
   return {
     reason: `${layer.via ? 'deployed' : 'read'} ${layer.via ? 'by' : 'from'} ${recipe.title}`,
     at: layer.via && getNameSpan(layer.via.entry),
-    through: visitsAbove(layer)
+    through: listVisitsAbove(layer)
       .slice(1)
       .reverse()
       .map(({ entry, deployer }) => `${deployer.name} "${entry.name}"`),

@@ -11,11 +11,16 @@ import { findRequirementAt, findSelectorAt, listPolicies, listRequirements } fro
 import { isAt, listSubjectsAt, type CursorPlace } from './view';
 
 export function listDefinitionsAt(place: CursorPlace): Span[] {
-  return listSelectedAt(place) ?? listServicePeerAt(place) ?? listRelatedObjectAt(place) ?? listWebhookServiceAt(place);
+  return (
+    listSelectorDefinitionsAt(place) ??
+    listServicePeerDefinitionsAt(place) ??
+    listRelatedDefinitionsAt(place) ??
+    listWebhookServiceDefinitionsAt(place)
+  );
 }
 
 /** The definitions for a selector: from a requirement the labels behind it, and from the rest all that it selects. */
-function listSelectedAt(place: CursorPlace): Span[] | undefined {
+function listSelectorDefinitionsAt(place: CursorPlace): Span[] | undefined {
   const written = findSelectorAt(place);
   if (!written) return undefined;
   const { selector, find } = written;
@@ -32,7 +37,7 @@ function listSelectedAt(place: CursorPlace): Span[] | undefined {
   });
 }
 
-function listServicePeerAt(place: CursorPlace): Span[] | undefined {
+function listServicePeerDefinitionsAt(place: CursorPlace): Span[] | undefined {
   for (const policy of listSubjectsAt(place).flatMap(listPolicies)) {
     const peer = listServicePeers(policy).find(({ field }) => isAt(place, field.fullSpan));
     if (peer)
@@ -42,7 +47,7 @@ function listServicePeerAt(place: CursorPlace): Span[] | undefined {
 }
 
 /** The definition of a name in a policy: the tier or the set of addresses that has it. */
-function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
+function listRelatedDefinitionsAt(place: CursorPlace): Span[] | undefined {
   const textAt = (field: Field): string | undefined =>
     isAt(place, field.fullSpan)
       ? (field.string() ?? [...field.entries(), ...field.items()].map(textAt).find(Boolean))
@@ -65,7 +70,7 @@ function listRelatedObjectAt(place: CursorPlace): Span[] | undefined {
 }
 
 /** The Service of the admission or conversion webhook at the cursor. */
-function listWebhookServiceAt(place: CursorPlace): Span[] {
+function listWebhookServiceDefinitionsAt(place: CursorPlace): Span[] {
   return listSubjectsAt(place).flatMap(({ resource }) => {
     const { root } = resource;
     const isOn = (webhook: Field): boolean =>

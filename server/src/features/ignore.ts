@@ -5,7 +5,7 @@ import { isJsonText } from '../manifests/documents';
 import { findLineEnd, findLineStart, type Splice } from '../manifests/source-file';
 
 /** Adds the comment that silences a finding. Undefined where a line above it would be data and not a comment. */
-export function ignoreSplice({ rule, at }: Finding): Splice | undefined {
+export function makeIgnoreSplice({ rule, at }: Finding): Splice | undefined {
   const { file } = at;
   const { text } = file;
   const start = findLineStart(text, at.start);

@@ -26,7 +26,7 @@ export interface Presentation {
 }
 
 export function buildPolicyDocuments(
-  sections: readonly PolicyContents[],
+  contents: readonly PolicyContents[],
   { marker, notes, style, printer }: Presentation,
   scope: Scope,
   needs: readonly Needs[],
@@ -51,13 +51,13 @@ export function buildPolicyDocuments(
   const anchor = scope.subjects.find(isPodGroup) ?? scope.subjects[0];
   const home = style.namespace === undefined ? ((anchor && findWrittenNamespace(anchor)) ?? null) : style.namespace;
 
-  return sections.map(({ selection, excluded, directions, rules }, at) => {
+  return contents.map(({ selection, excluded, directions, rules }, at) => {
     const [pods] = selection.pods;
     const isAway = pods.namespace !== scope.namespace;
     const origin = isAway && isLiteral(scope.namespace) ? scope.namespace : undefined;
     const isMain = at === 0 && pods === scope.subjects[0];
     // The prefix keeps the name apart from those that operators derive from a job's.
-    const parts = [`jobnet-${scope.stem}`, marker.variant, origin, ...listParts(selection, isMain, scope)];
+    const parts = [`jobnet-${scope.stem}`, marker.variant, origin, ...listNameParts(selection, isMain, scope)];
     const name = freeName(sanitiseName(parts.filter(Boolean).join('.'), NAME_LENGTH), pods.namespace);
     const annotations = { [MARKER]: printMarker({ ...marker, namespace: isAway ? scope.namespace : undefined }) };
     const draft = { name, pods, labels: selection.labels, excluded, directions, rules, annotations };
@@ -70,7 +70,7 @@ export function buildPolicyDocuments(
   });
 }
 
-function listParts({ pods, labels }: PodSelection, isMain: boolean, scope: Scope): string[] {
+function listNameParts({ pods, labels }: PodSelection, isMain: boolean, scope: Scope): string[] {
   const [first] = pods;
   if (isMain) return scope.target === 'namespace' ? [first.id] : [];
   const narrowing = Object.values(labels).filter(isLiteral).at(-1);

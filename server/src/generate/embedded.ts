@@ -7,7 +7,7 @@ import { joinRules } from './drafts/joined-rules';
 import { draftOrderedRules, mergeRules } from './drafts/policy-contents';
 import { withoutRedundancy } from './drafts/redundancy';
 import { getSubject, toRuleValue, type RuleDraft } from './drafts/rule-drafts';
-import { makeKeyOfEnd } from './scope';
+import { makeEndKey } from './scope';
 
 export interface EmbeddedPolicy {
   /** The edit that writes the rules. Undefined if the field says this already. */
@@ -27,7 +27,7 @@ export function embedPolicy(embedding: Embedding, needs: readonly EmbeddingNeeds
     const views = needs.map((view) => {
       const demands = view.own[direction].filter(
         (demand) =>
-          makeKeyOfEnd(getSubject(demand, direction)) === makeKeyOfEnd(group) &&
+          makeEndKey(getSubject(demand, direction)) === makeEndKey(group) &&
           !view.embedding?.implies(demand, direction),
       );
       const placed = draftOrderedRules(demands, direction, view.shared).map((rule) => ({ selection, rule }));

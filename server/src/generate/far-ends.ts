@@ -4,7 +4,7 @@ import { isLiteral } from '../manifests/placeholders';
 import type { PodGroup } from '../model/endpoints';
 import { formatList } from '../util/words';
 import type { Needs } from './demands/needs';
-import { joinRules, makeKeyOfRule } from './drafts/joined-rules';
+import { joinRules, makeRuleKey } from './drafts/joined-rules';
 import { placeRules, splitIntoPolicies, type PolicyContents } from './drafts/policy-contents';
 import type { SelectionRule } from './drafts/redundancy';
 
@@ -16,29 +16,29 @@ export interface Batch {
 }
 
 export interface FarEnds {
-  readonly sections: readonly PolicyContents[];
+  readonly contents: readonly PolicyContents[];
   /** The rules that are left out, as sentences. */
-  readonly buildGaps: readonly string[];
+  readonly omittedRules: readonly string[];
 }
 
 /** @param isConfined The policies will be moved into one namespace. */
-export function getFarEnds(needs: readonly Needs[], batch: Batch | undefined, isConfined: boolean): FarEnds {
-  const buildGaps: string[] = [];
+export function draftFarEnds(needs: readonly Needs[], batch: Batch | undefined, isConfined: boolean): FarEnds {
+  const omittedRules: string[] = [];
   const rules = needs.map((view) => {
     const { environment, surroundings, demands, shared } = view;
-    const lacking = surroundings.findLackingAtFarEnds(demands, batch?.covers ?? (() => false));
+    const lacking = surroundings.findDemandsLackingFarRules(demands, batch?.covers ?? (() => false));
     const placed = placeRules(lacking, shared).filter((each) => {
       const obstacle = findObstacleTo(each, view, needs, isConfined);
-      if (obstacle === undefined) return batch?.claim(makeKeyOfRule(each), environment) ?? true;
+      if (obstacle === undefined) return batch?.claim(makeRuleKey(each), environment) ?? true;
       const where = needs.length > 1 ? ` in ${environment}` : '';
-      buildGaps.push(
+      omittedRules.push(
         `${each.selection.pods[0].id} needs an ${each.rule.direction} rule${where} too, which is left out because ${obstacle}.`,
       );
       return false;
     });
     return { environment, placed };
   });
-  return { sections: splitIntoPolicies(joinRules(rules), { ingress: [], egress: [] }), buildGaps };
+  return { contents: splitIntoPolicies(joinRules(rules), { ingress: [], egress: [] }), omittedRules };
 }
 
 /** Why a rule cannot be among the policies of the scope, as a clause. */
@@ -55,7 +55,7 @@ function findObstacleTo(
   if (isAway && !isLiteral(namespace)) return 'the namespace of those pods is not known';
   const query = { resource, podSelector: makeSelector(labels, resource.root), scope: namespace };
   const open = needs.filter(({ model, surroundings }) =>
-    model.selectPods(query).some((group) => surroundings.listIsolating(group, rule.direction).length === 0),
+    model.selectPods(query).some((group) => surroundings.listIsolatingPolicies(group, rule.direction).length === 0),
   );
   if (open.length === 0) return undefined;
   return `its policy would isolate such pods in ${formatList(open.map(({ environment }) => environment))}`;

@@ -21,12 +21,12 @@ import { placeRules, splitIntoPolicies, type PolicyContents } from './drafts/pol
 import { getSubject } from './drafts/rule-drafts';
 import { chooseSelectors, type PodSelection } from './drafts/selectors';
 import { embedPolicy, type EmbeddingNeeds } from './embedded';
-import { getFarEnds, type Batch } from './far-ends';
+import { draftFarEnds, type Batch } from './far-ends';
 import { dropRepeatedEdits, type PolicyStyle } from './policy-value';
-import { describeCutOffBy } from './remarks/cut-off';
-import { adviseOnDialect, describeUnnamed } from './remarks/dialect-remarks';
-import { adviseOn, describeLimits } from './remarks/remarks';
-import { getViews, makeKeyOfEnd, type Scope } from './scope';
+import { describeLostTraffic } from './remarks/cut-off';
+import { adviseOnDialect, describeUnnamedDomains } from './remarks/dialect-remarks';
+import { adviseOnWorkspace, describeLimits } from './remarks/remarks';
+import { getViews, makeEndKey, type Scope } from './scope';
 
 export const STANDARD_PROFILE = 'standard';
 
@@ -54,10 +54,10 @@ export interface GeneratedPolicies {
 }
 
 export function generatePolicies(resource: Resource, model: Model, options: GenerateOptions = {}): GeneratedPolicies {
-  return generateFor(buildResourceScope(resource, model), model, options);
+  return generateForScope(buildResourceScope(resource, model), model, options);
 }
 
-export function generateFor(scope: Scope, model: Model, options: GenerateOptions): GeneratedPolicies {
+export function generateForScope(scope: Scope, model: Model, options: GenerateOptions): GeneratedPolicies {
   const choices = { ...model.config.generate, ...options };
   const profile = findProfileFor(scope, choices, model);
   // An operator makes standard policies of embedded rules, so the other rules are written as standard policies too.
@@ -71,11 +71,11 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
   const embedded = embedding && embedPolicy(embedding, needs);
   const subjects = uniqueBy(
     needs.flatMap((view) => view.scope.subjects),
-    makeKeyOfEnd,
+    makeEndKey,
   );
-  const far = getFarEnds(needs, options.batch, options.isConfined ?? false);
-  const drafted = [...addLookupRules(listNearSections(needs, subjects), needs), ...far.sections];
-  const { sections, notes: conflicts } = keepPromises(
+  const far = draftFarEnds(needs, options.batch, options.isConfined ?? false);
+  const drafted = [...addLookupRules(draftNearPolicies(needs, subjects), needs), ...far.contents];
+  const { contents, notes: conflicts } = keepPromises(
     drafted,
     needs.map((view) => view.model),
   );
@@ -86,19 +86,19 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
     ...(chosen === printer
       ? []
       : [`The operator only creates ${printer.title}, so the dialect ${chosen.id} is not used.`]),
-    ...describeCutOffBy(needs, choices, printer),
-    ...describeUnnamed(needs, printer, choices.internet),
+    ...describeLostTraffic(needs, choices, printer),
+    ...describeUnnamedDomains(needs, printer, choices.internet),
     ...needs.flatMap((view) => describeLimits(view, choices)),
     ...needs.flatMap(({ exposures }) => exposures),
     ...conflicts,
   ]);
   const variant = [scope.variant, options.variant].filter(Boolean).join('.') || undefined;
   const marker = { target: scope.target, variant, choices: options };
-  const rules = [...sections.flatMap((section) => section.rules), ...(embedded?.rules ?? [])];
-  const parts = [...sections.flatMap((section) => [section.selection, ...section.rules]), ...(embedded?.rules ?? [])];
+  const rules = [...contents.flatMap((policy) => policy.rules), ...(embedded?.rules ?? [])];
+  const parts = [...contents.flatMap((policy) => [policy.selection, ...policy.rules]), ...(embedded?.rules ?? [])];
   return {
     policies: buildPolicyDocuments(
-      sections,
+      contents,
       { marker, notes, style: options.style ?? {}, printer },
       { ...scope, subjects },
       needs,
@@ -109,9 +109,9 @@ export function generateFor(scope: Scope, model: Model, options: GenerateOptions
     notes,
     advice: unique([
       ...rules.flatMap(({ assumptions }) => assumptions),
-      ...(embedding ? [] : adviseOn(needs, choices)),
+      ...(embedding ? [] : adviseOnWorkspace(needs, choices)),
       ...adviseOnDialect(needs, printer),
-      ...far.buildGaps,
+      ...far.omittedRules,
     ]),
   };
 }
@@ -132,9 +132,9 @@ function findProfileFor(scope: Scope, { profile = STANDARD_PROFILE }: Choices, m
 }
 
 /** @param subjects The pods to isolate. Each stands for the same pods in all views. */
-function listNearSections(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): PolicyContents[] {
-  const byKey = new Map(subjects.map((pods) => [makeKeyOfEnd(pods), pods]));
-  const subjectFor = (pods: Pods): Pods => byKey.get(makeKeyOfEnd(pods)) ?? pods;
+function draftNearPolicies(needs: readonly EmbeddingNeeds[], subjects: readonly Pods[]): PolicyContents[] {
+  const byKey = new Map(subjects.map((pods) => [makeEndKey(pods), pods]));
+  const subjectFor = (pods: Pods): Pods => byKey.get(makeEndKey(pods)) ?? pods;
   const onSubjects = ({ pods: [first, ...rest], ...selection }: PodSelection): PodSelection => ({
     ...selection,
     pods: [subjectFor(first), ...rest.map(subjectFor)],

@@ -45,7 +45,7 @@ export function listQuestionsFor(scope: Scope, earlier: Choices, model: Model): 
   const metrics = computeListenerPorts(listUnscrapedListeners(scope).map(([, listener]) => listener));
   const downloads = unique(scope.demands.filter(({ to }) => to === INTERNET).map(({ need }) => need.reason));
   const surroundings = new Surroundings(scope, model);
-  const isRestricted = scope.subjects.every((pods) => surroundings.listIsolating(pods, 'egress').length > 0);
+  const isRestricted = scope.subjects.every((pods) => surroundings.listIsolatingPolicies(pods, 'egress').length > 0);
   const profiles = listProfilesFor(scope, model);
   const questions: (Question | false)[] = [
     listeners.length + services.length > 0 && {

@@ -66,29 +66,33 @@ export function getViews(scope: Scope, model: Model): ScopeViews {
 }
 
 /** A key that is equal for a plain manifest's object in all environments, though each unwraps wrapped objects anew. */
-export function getSource(resource: Resource): Resource | string {
-  return resource.provenance === 'file' ? getPlace(resource) : resource;
+export function makeSourceKey(resource: Resource): Resource | string {
+  return resource.provenance === 'file' ? makeResourceKey(resource) : resource;
 }
 
 /** A key that is equal for the same pods in all views. */
-export function makeKeyOfEnd(end: Endpoint): string {
-  return isPodGroup(end) ? `${end.id} ${getPlace(end.resource)}` : end.id;
+export function makeEndKey(end: Endpoint): string {
+  return isPodGroup(end) ? `${end.id} ${makeResourceKey(end.resource)}` : end.id;
 }
 
 /** Gives the shared model for each view. A label singles out a loose job only if it does so wherever the job is. */
 export function shareModels(views: ScopeViews): (model: Model) => SharedModel {
   const subjects = groupBy(
     views.flatMap(({ scope }) => scope.subjects),
-    makeKeyOfEnd,
+    makeEndKey,
   );
   const unguardedOf = (pods: Endpoint): Listener[] =>
-    (subjects.get(makeKeyOfEnd(pods)) ?? (isPodGroup(pods) ? [pods] : [])).flatMap(({ listeners }) =>
+    (subjects.get(makeEndKey(pods)) ?? (isPodGroup(pods) ? [pods] : [])).flatMap(({ listeners }) =>
       listeners.filter(isUnguarded),
     );
   const found = new Map<string, ReturnType<Model['selectPods']>>();
   const selectedAnywhere = (query: PodQuery): ReturnType<Model['selectPods']> => {
-    const key = JSON.stringify([getPlace(query.resource), query.podSelector && describeSelector(query.podSelector)]);
-    const isOwn = ({ resource }: Pods): boolean => !!resource && getSource(resource) === getSource(query.resource);
+    const key = JSON.stringify([
+      makeResourceKey(query.resource),
+      query.podSelector && describeSelector(query.podSelector),
+    ]);
+    const isOwn = ({ resource }: Pods): boolean =>
+      !!resource && makeSourceKey(resource) === makeSourceKey(query.resource);
     const selected =
       found.get(key) ??
       views.flatMap(({ model }) => {
@@ -111,6 +115,6 @@ export function shareModels(views: ScopeViews): (model: Model) => SharedModel {
   });
 }
 
-function getPlace(resource: Resource): string {
+function makeResourceKey(resource: Resource): string {
   return `${resource.file.path} ${resource.root.node?.start ?? ''} ${getIdentity(resource)}`;
 }

@@ -29,14 +29,14 @@ export class Surroundings {
   }
 
   /** The policies that are sure to isolate some pods. */
-  listIsolating(pods: Pods, direction: Direction): Policy[] {
+  listIsolatingPolicies(pods: Pods, direction: Direction): Policy[] {
     return listIsolatingPolicies({ policies: this.listPoliciesOn(pods), direction }).filter(
       (policy) => this.model.governs(policy, pods) === 'yes',
     );
   }
 
   /** The policies on some pods with a specific Deny that comes too late for what a NetworkPolicy admits. */
-  listOvertaken(pods: Pods, direction: Direction): Policy[] {
+  listOvertakenPolicies(pods: Pods, direction: Direction): Policy[] {
     const isLater = ({ tier, order }: Policy): boolean =>
       tier.name === DEFAULT_TIER.name ? order > DEFAULT_ORDER : tier.order > DEFAULT_TIER.order;
     return this.listPoliciesOn(pods).filter(
@@ -48,7 +48,7 @@ export class Surroundings {
   isGeneratedElsewhere(demand: Demand, direction: Direction): boolean {
     const subject = getSubject(demand, direction);
     const isGenerated = ({ resource }: Policy): boolean => readMarker(resource) !== undefined;
-    const policies = isPodGroup(subject) ? this.listIsolating(subject, direction).filter(isGenerated) : [];
+    const policies = isPodGroup(subject) ? this.listIsolatingPolicies(subject, direction).filter(isGenerated) : [];
     return policies.length > 0 && this.admits(policies, demand, direction);
   }
 
@@ -56,14 +56,15 @@ export class Surroundings {
    * The demands that lack a rule at their far end, since a connection needs one at each end that is isolated.
    * @param isCovered Whether some pods get policies of their own along with these.
    */
-  findLackingAtFarEnds(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): DemandsByDirection {
+  findDemandsLackingFarRules(demands: readonly Demand[], isCovered: (group: PodGroup) => boolean): DemandsByDirection {
     const own = new Set<Endpoint>(this.scope.subjects);
     const lacking = (direction: Direction, among: readonly Demand[]): Demand[] =>
       among.filter((demand) => {
         const far = getSubject(demand, direction);
         if (own.has(far) || !isPodGroup(far) || isCovered(far)) return false;
         return (
-          this.listIsolating(far, direction).length > 0 && !this.admits(this.listPoliciesOn(far), demand, direction)
+          this.listIsolatingPolicies(far, direction).length > 0 &&
+          !this.admits(this.listPoliciesOn(far), demand, direction)
         );
       });
     const touching = demands.filter((demand) => DIRECTIONS.some((direction) => own.has(getSubject(demand, direction))));

@@ -31,7 +31,7 @@ function readCheckout(inputs: Inputs, top: string): Checkout | undefined {
   if (config === undefined && link === undefined) return undefined;
   return {
     top,
-    urls: splitIntoPolicies(config ?? '', 'remote').flatMap((section) => listValues(section, 'url')),
+    urls: listConfigSections(config ?? '', 'remote').flatMap((section) => listValues(section, 'url')),
     branches: [read(own, 'HEAD'), read(common, 'refs/remotes/origin/HEAD')].flatMap(
       (head) => /^ref: refs\/(?:heads|remotes\/origin)\/(\S+)/.exec(head ?? '')?.[1] ?? [],
     ),
@@ -45,7 +45,7 @@ function followPath(folder: string, link: string): string {
 }
 
 function listSubmodules(inputs: Inputs, top: string): Checkout[] {
-  return splitIntoPolicies(inputs.peek(posix.join(top, '.gitmodules'))?.text ?? '', 'submodule')
+  return listConfigSections(inputs.peek(posix.join(top, '.gitmodules'))?.text ?? '', 'submodule')
     .flatMap((section) =>
       listValues(section, 'path').map((path) => ({
         top: posix.join(top, path),
@@ -57,7 +57,7 @@ function listSubmodules(inputs: Inputs, top: string): Checkout[] {
     .filter((submodule) => isWithin(top, submodule.top));
 }
 
-function splitIntoPolicies(config: string, kind: string): string[] {
+function listConfigSections(config: string, kind: string): string[] {
   return config.split(/^[ \t]*\[/m).filter((section) => section.startsWith(`${kind} `));
 }
 

@@ -50,7 +50,7 @@ function findInWorkingTree(inputs: Inputs, source: GitSource, path: string): str
   const named = (spell: (url: string) => string): Checkout[] =>
     url === undefined ? [] : checkouts.filter(({ urls }) => urls.some((own) => spell(own) === spell(url)));
 
-  const [same] = named(getAddress);
+  const [same] = named(normaliseAddress);
   // Every repository and every branch has a top folder, so that path proves nothing.
   const isTop = getPathInSource('/', path) === '/';
   if (same && !same.isSubmodule && isMainLine(version, same)) return same.top;
@@ -92,7 +92,7 @@ function listFoldersNear(inputs: Inputs, path: string, checkout: Checkout | unde
 }
 
 /** Reduces a URL to `host/owner/name`, which is the same over SSH and HTTPS. */
-function getAddress(url: string): string {
+function normaliseAddress(url: string): string {
   return url
     .toLowerCase()
     .replace(/^([\w+]+:\/\/)?([^/]*@)?([^/:]*)(:\d+(?=\/))?[:/]*/, '$3/')
@@ -100,5 +100,5 @@ function getAddress(url: string): string {
 }
 
 function getName(url: string): string {
-  return posix.basename(getAddress(url));
+  return posix.basename(normaliseAddress(url));
 }

@@ -7,11 +7,11 @@ import { isExpression, listValueFields, type Piece, type Requirement, type Spell
 export function getSpelling(requirement: Requirement): Spelling {
   if (requirement.spelling) return requirement.spelling;
   const { field } = requirement;
-  const key = isExpression(requirement) ? getWhole(field.get('key'), false) : getWhole(field, true);
-  return { key, values: listValueFields(requirement).map((value) => getWhole(value, false)) };
+  const key = isExpression(requirement) ? getWholePiece(field.get('key'), false) : getWholePiece(field, true);
+  return { key, values: listValueFields(requirement).map((value) => getWholePiece(value, false)) };
 }
 
-export function getTextOfPiece(piece: Piece): string {
+export function getPieceText(piece: Piece): string {
   return getTextAround(piece).slice(piece.start, piece.end);
 }
 
@@ -20,7 +20,7 @@ export function isWholePiece(piece: Piece): boolean {
 }
 
 /** The span of a piece. It is the whole scalar if the piece is all of it, or if its characters cannot be found. */
-export function getSpanOfPiece(piece: Piece): Span {
+export function getPieceSpan(piece: Piece): Span {
   const { field, isInKey, start, end } = piece;
   const span = isInKey ? field.keySpan : field.span;
   const offsets = isWholePiece(piece)
@@ -51,7 +51,7 @@ function alignText(text: string, source: string): number[] {
   return offsets;
 }
 
-export function getWhole(field: Field, isInKey: boolean): Piece {
+export function getWholePiece(field: Field, isInKey: boolean): Piece {
   return { field, isInKey, start: 0, end: getTextAround({ field, isInKey }).length };
 }
 

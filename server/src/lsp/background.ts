@@ -46,11 +46,11 @@ export class Background {
   private readonly listeners: (() => void)[] = [];
   private readonly waiting: (() => void)[] = [];
 
-  constructor(private readonly host: BackgroundOwner) {}
+  constructor(private readonly owner: BackgroundOwner) {}
 
   /** A view of a file from what the analysis has so far. It never waits long. */
   getView(file: SourceFile): FileView {
-    const { workspace } = this.host;
+    const { workspace } = this.owner;
     const isWorthWaiting = !this.hasWaitedInVain && workspace.backlog <= SHORT_BACKLOG;
     const view = openView(workspace, file, startTimeSlice(isWorthWaiting ? PATIENCE_MS : 0));
     this.hasWaitedInVain = view.isBehind;
@@ -114,13 +114,13 @@ export class Background {
    * Whether work is waiting. That includes what a trial leaves when it restores its files, of which it tells nobody.
    */
   private get canWork(): boolean {
-    return !this.isHeldBack && (this.isOutdated || !this.host.workspace.settle(() => true));
+    return !this.isHeldBack && (this.isOutdated || !this.owner.workspace.settle(() => true));
   }
 
   private start(): void {
     if (this.isRunning || !this.canWork) return;
     this.isRunning = true;
-    this.run().catch((error: unknown) => this.host.logFailure(error));
+    this.run().catch((error: unknown) => this.owner.logFailure(error));
   }
 
   private async run(): Promise<void> {
@@ -139,7 +139,7 @@ export class Background {
   }
 
   private *catchUp(): Generator {
-    const { workspace, open } = this.host;
+    const { workspace, open } = this.owner;
     if (this.isFarBehind && open.size > 0) {
       const findings = yield* workspace.findFirstFindingsIn([...open.keys()]);
       this.publisher?.first(findings);
@@ -151,7 +151,7 @@ export class Background {
   }
 
   private *settle(): Generator {
-    while (!this.host.workspace.settle(startTimeSlice())) yield;
+    while (!this.owner.workspace.settle(startTimeSlice())) yield;
     this.hasWaitedInVain = false;
   }
 }

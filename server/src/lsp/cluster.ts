@@ -26,7 +26,7 @@ import {
 } from '../features/cluster/validation';
 import { toPosition, toVisibleSpan, type Span } from '../manifests/source-file';
 import { listClusterContexts, type ApiOptions } from '../sources/cluster/api';
-import { runDry } from '../sources/cluster/dry-run';
+import { dryRunPolicies } from '../sources/cluster/dry-run';
 import type { CredentialCache } from '../sources/cluster/login';
 import type { LoginConsole } from '../sources/cluster/login-program';
 import { readCluster } from '../sources/cluster/read';
@@ -121,7 +121,7 @@ export const registerCluster: Feature = (session) => {
   });
   onClusterRequest(VALIDATE_REQUEST, async (params, options): Promise<ValidateResult> => {
     await session.background.waitForAnalysis();
-    const answers = await runDry(listSubmissionsFor(params, session.workspace), options);
+    const answers = await dryRunPolicies(listSubmissionsFor(params, session.workspace), options);
     // The user may have gone on editing while the API server answered.
     await session.background.waitForAnalysis();
     const current = keepCurrentAnswers(answers, listSubmissionsFor(params, session.workspace));

@@ -12,7 +12,7 @@ import {
 import type { Finding } from '../analysis/findings/finding';
 import { proveFixes } from '../analysis/fixes/offers';
 import { makeTargetId } from '../analysis/targets';
-import { ignoreSplice } from '../features/ignore';
+import { makeIgnoreSplice } from '../features/ignore';
 import { findFollowingFixes } from '../features/labels/follow';
 import { describeResource } from '../manifests/resource';
 import { toOffset, toPosition } from '../manifests/source-file';
@@ -77,7 +77,7 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
   if (session.background.isIndexing) return [];
   // Editors ask at every move of the cursor, which must not hold up hover or completion.
   await session.background.waitForAnalysis();
-  const following = wants(CodeActionKind.QuickFix) ? followActions(params, session) : [];
+  const following = wants(CodeActionKind.QuickFix) ? offerFollowingFixes(params, session) : [];
   const findings = wants(CodeActionKind.QuickFix) ? listFindingsAt(params, session) : [];
   const fixes = findings.flatMap((finding) => offerQuickFixes(finding, session));
   session.logRecordedFailures();
@@ -85,8 +85,8 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
     // A label that has changed by a letter or two also looks like a typo, whose fix is the same edit.
     ...following.filter(({ edit }) => !fixes.some((fix) => isDeepStrictEqual(fix.edit, edit))),
     ...fixes,
-    ...uniqueBy(findings, ({ rule }) => rule).flatMap(ignoreActions),
-    ...(wants(GENERATE_KIND) && session.options.commands ? generateActions(params, session) : []),
+    ...uniqueBy(findings, ({ rule }) => rule).flatMap(offerIgnoring),
+    ...(wants(GENERATE_KIND) && session.options.commands ? offerGeneration(params, session) : []),
   ];
 }
 
@@ -114,7 +114,7 @@ function offerQuickFixes(finding: Finding, { workspace, client }: Session): Code
   }));
 }
 
-function followActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
+function offerFollowingFixes({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
   const cursor = session.findCursorAt(textDocument.uri, range.start);
   const fixes = cursor ? findFollowingFixes(cursor, session.workspace, session.labelHistory) : [];
   return fixes.map(({ title, splices, safety }, at) => ({
@@ -125,14 +125,14 @@ function followActions({ textDocument, range }: CodeActionParams, session: Sessi
   }));
 }
 
-function ignoreActions(finding: Finding): CodeAction[] {
-  const splice = ignoreSplice(finding);
+function offerIgnoring(finding: Finding): CodeAction[] {
+  const splice = makeIgnoreSplice(finding);
   if (!splice) return [];
   const [title, diagnostics] = [`Ignore ${finding.rule} on this line`, [toDiagnostic(finding)]];
   return [{ title, kind: CodeActionKind.QuickFix, diagnostics, edit: toWorkspaceEdit([splice]) }];
 }
 
-function generateActions({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
+function offerGeneration({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
   return listTargetsAt(session.findCursorAt(textDocument.uri, range.start), session).map((target) => {
     const title = `Generate Network Policy for ${describeResource(target.resource)}`;
     return {

@@ -28,7 +28,7 @@ export const registerCompletion: Feature = (session) => {
   const { client, options, yamlServer } = session;
   const capabilities = client.capabilities.textDocument?.completion ?? {};
   session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
-    const place = await session.findPatientPlaceAt(textDocument.uri, position);
+    const place = await session.findPlaceAfterEdits(textDocument.uri, position);
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,

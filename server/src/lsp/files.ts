@@ -14,7 +14,7 @@ import { isManifestName } from '../analysis/files/root';
 import { CONFIG_FILE } from '../config/schema';
 import { isUntitledPath } from '../manifests/source-file';
 import { findKind, loadFile } from '../sources/disk';
-import { loadFound, makeScanner } from '../sources/load';
+import { loadScannedFile, makeScanner } from '../sources/load';
 import type { ScannedFile, Scanner } from '../sources/scan';
 import { listFoldersAbove } from '../util/paths';
 import type { Steps } from '../util/steps';
@@ -220,7 +220,7 @@ export class FileSync {
   }
 
   private *read(found: ScannedFile): Steps {
-    if (!this.session.open.has(found.path)) yield* loadFound(this.session.workspace, found);
+    if (!this.session.open.has(found.path)) yield* loadScannedFile(this.session.workspace, found);
   }
 }
 

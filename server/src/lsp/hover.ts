@@ -1,4 +1,4 @@
-import { hoverAt } from '../features/hover';
+import { findHover } from '../features/hover';
 import { explainSetting } from '../features/hover/setting';
 import { joinParagraphs, md } from '../features/markdown';
 import { fitMarkup } from './capabilities';
@@ -13,7 +13,7 @@ export const registerHover: Feature = (session) => {
     if (!place) return null;
     const help = session.yamlServer?.hasSchemaFor(place.file) ? undefined : explainSetting(place);
     if (help) return { contents: fitMarkup(help, formats) };
-    const text = hoverAt(place);
+    const text = findHover(place);
     return text ? { contents: fitMarkup(joinParagraphs(text, place.isPartial && INCOMPLETE), formats) } : null;
   });
   return { hoverProvider: true };

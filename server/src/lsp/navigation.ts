@@ -19,7 +19,7 @@ export const registerNavigation: Feature = (session) => {
   });
 
   connection.onReferences(async ({ textDocument, position, context }) => {
-    const place = await session.completePlaceAt(textDocument.uri, position);
+    const place = await session.findSettledPlaceAt(textDocument.uri, position);
     if (!place) return [];
     const { labels, selectors } = findReferencesAt(place, session.workspace.listEnvironments());
     return toLocations(context.includeDeclaration ? [...labels, ...selectors] : selectors);
@@ -29,7 +29,7 @@ export const registerNavigation: Feature = (session) => {
     { textDocument, position }: TextDocumentPositionParams,
     answer: (renaming: Renaming) => T,
   ): Promise<T | null> => {
-    const place = await session.completePlaceAt(textDocument.uri, position);
+    const place = await session.findSettledPlaceAt(textDocument.uri, position);
     try {
       const renaming = place && prepareRename(place, session.workspace);
       if (renaming && session.workspace.isPartial)

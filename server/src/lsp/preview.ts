@@ -91,14 +91,14 @@ export const registerPreview: Feature = (session) => {
     const focus = findFocus(session.workspace, query);
     return {
       current: focus && makeTargetId(focus),
-      choices: answer(() => listNextChoices(session.workspace, query, params)),
+      choices: answerRequest(() => listNextChoices(session.workspace, query, params)),
     };
   });
 
   connection.onRequest(EXPLAIN_REQUEST, async (params: ExplainParams) => {
     await session.background.waitForAnalysis();
     isWatched = true;
-    return answer(() => explainConnection(session.workspace, toQuery(params, session), params));
+    return answerRequest(() => explainConnection(session.workspace, toQuery(params, session), params));
   });
   return {};
 };
@@ -109,7 +109,7 @@ function toQuery({ cursor, current, opened }: FocusParams, session: Session): Fo
 }
 
 /** Runs a request so that users read what is wrong with the ends and the port that they typed, without its name. */
-function answer<T>(work: () => T): T {
+function answerRequest<T>(work: () => T): T {
   try {
     return hideUrlCredentialsIn(work());
   } catch (error) {

@@ -75,7 +75,7 @@ export class Session {
   }
 
   /** As `findPlaceAt`, for an answer that would mislead if it came from half of an edit's analysis. */
-  async findPatientPlaceAt(uri: string, position: Position): Promise<PartialPlace | undefined> {
+  async findPlaceAfterEdits(uri: string, position: Position): Promise<PartialPlace | undefined> {
     const place = this.findPlaceAt(uri, position);
     if (!place?.isBehind) return place;
     await this.background.waitForEdits();
@@ -84,7 +84,7 @@ export class Session {
   }
 
   /** The place at a cursor once the analysis has caught up, for answers that must miss nothing. */
-  async completePlaceAt(uri: string, position: Position): Promise<CursorPlace | undefined> {
+  async findSettledPlaceAt(uri: string, position: Position): Promise<CursorPlace | undefined> {
     await this.background.waitForAnalysis();
     const cursor = this.findCursorAt(uri, position);
     return cursor && { ...openView(this.workspace, cursor.file), offset: cursor.offset };

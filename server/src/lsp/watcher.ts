@@ -71,7 +71,10 @@ export class Watcher {
   }
 
   private async readPending(): Promise<void> {
-    const changes = Array.from(this.pending, ([path, isRenamed]) => ({ path, types: changeTypesOf(path, isRenamed) }));
+    const changes = Array.from(this.pending, ([path, isRenamed]) => ({
+      path,
+      types: listChangeTypes(path, isRenamed),
+    }));
     this.pending.clear();
     // A folder that took the place of another, as in a checkout, has lost its watch.
     if (changes.some(({ types }) => types.length > 1)) await this.renew();
@@ -89,7 +92,7 @@ export class Watcher {
 }
 
 /** The events for a changed path. A folder that is there may have replaced another, whose files then went with it. */
-function changeTypesOf(path: string, isRenamed: boolean): FileChangeType[] {
+function listChangeTypes(path: string, isRenamed: boolean): FileChangeType[] {
   if (!isRenamed) return [FileChangeType.Changed];
   const kind = findKind(path);
   if (kind === 'folder') return [FileChangeType.Deleted, FileChangeType.Created];

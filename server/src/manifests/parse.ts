@@ -46,7 +46,7 @@ export function parseFile(file: SourceFile): Document[] {
 export function parseSpan(span: Span, text = getText(span), options: ParseOptions = {}): Document {
   const { rendered = span.file.template !== undefined, budget = new ValueBudget() } = options;
   return isLong(text)
-    ? runToEnd(parseLong(span, text, { rendered, budget }))
+    ? runToEnd(parseSpanInSteps(span, text, { rendered, budget }))
     : parseWhole(span, text, { rendered, budget });
 }
 
@@ -58,7 +58,7 @@ export function isLong(document: string): boolean {
  * As `parseSpan`, with a pause after each item of a list.
  * @throws LimitExceeded
  */
-export function* parseLong(span: Span, text: string, options: Required<ParseOptions>): Steps<Document> {
+export function* parseSpanInSteps(span: Span, text: string, options: Required<ParseOptions>): Steps<Document> {
   return (yield* parseLongList(span, text, options)) ?? parseWhole(span, text, options);
 }
 

@@ -4,7 +4,7 @@ import { cutSchemas, placeInOriginal, type Excerpt } from './crd-schemas';
 import { getText, listDocumentSpans } from './documents';
 import { Field } from './field';
 import { checkCount, checkSize, LimitExceeded, LIMITS, ValueBudget } from './limits';
-import { isLong, parseLong, parseSpan, type Document } from './parse';
+import { isLong, parseSpan, parseSpanInSteps, type Document } from './parse';
 import { isLiteral } from './placeholders';
 import { describeResource, getIdentity, readResources, type Resource, type ResourceOptions } from './resource';
 import { salvageRoot } from './salvage';
@@ -61,7 +61,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
   const parsing = { rendered: (options.provenance ?? 'file') !== 'file', budget: new ValueBudget() };
   try {
     for (const { span, text, excerpt } of yield* listCandidatesIn(file)) {
-      const parsed = isLong(text) ? yield* parseLong(span, text, parsing) : parseSpan(span, text, parsing);
+      const parsed = isLong(text) ? yield* parseSpanInSteps(span, text, parsing) : parseSpan(span, text, parsing);
       const document = excerpt ? placeInOriginal(parsed, excerpt) : parsed;
       const mayBeObject = addDocument(document, options, resources, problems);
       if (mayBeObject && document.error) broken.push({ document: document.span, error: document.error.at });

@@ -55,7 +55,7 @@ export function describeFault({ message, pos: [at] }: YAMLError, text: string): 
 }
 
 /** The tokens of a text, with the body of a plain or block scalar as one `scalar`. */
-export function* tokenise(text: string): Generator<Token> {
+export function* tokeniseYaml(text: string): Generator<Token> {
   let [start, inScalar] = [0, false];
   for (const lexeme of new Lexer().lex(text)) {
     const type: Token['type'] = inScalar ? 'scalar' : CST.tokenType(lexeme);
@@ -125,7 +125,7 @@ function weighToken(lexeme: string): number {
  */
 function joinOutdentedLines(text: string): string | undefined {
   const open: number[] = [];
-  for (const { type, start, text: token } of tokenise(text)) {
+  for (const { type, start, text: token } of tokeniseYaml(text)) {
     if (type === 'flow-map-start' || type === 'flow-seq-start') open.push(start);
     else if (type === 'flow-map-end' || type === 'flow-seq-end') open.pop();
     const isCutQuote = type?.endsWith('quoted-scalar') && findQuoteEnd(text, start) !== start + token.length;

@@ -1,7 +1,7 @@
 /** Tells from the text around a cursor that its author has more to write there. */
 import { getText, listDocumentSpans } from './documents';
 import { findLineEnd, type SourceFile } from './source-file';
-import { tokenise } from './syntax';
+import { tokeniseYaml } from './syntax';
 
 const HEADER = [/^apiVersion: +\S/m, /^kind: +\S/m, /^metadata:/m];
 const NAME = /\b(name|generateName): +\S/;
@@ -38,7 +38,7 @@ function lacksColon(written: string, rest: string): boolean {
   if (!/^[\w./"'-]*\s*[,}]/.test(rest)) return false;
   const isInMap: boolean[] = [];
   let isAtKey = false;
-  for (const { type } of tokenise(written)) {
+  for (const { type } of tokeniseYaml(written)) {
     if (type === 'flow-map-start' || type === 'flow-seq-start') isInMap.push(type === 'flow-map-start');
     else if (type === 'flow-map-end' || type === 'flow-seq-end') isInMap.pop();
     else if (type !== 'comma' && type !== 'map-value-ind') continue;

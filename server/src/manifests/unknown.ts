@@ -22,11 +22,11 @@ export function dropUnknown<T>(read: T | Unknown): T | undefined {
 
 /** A doubt for each of the reads that is unknown. */
 export function doubtUnknowns(reads: readonly unknown[], resource: Resource): Doubt[] {
-  return reads.filter(isUnknown).map((read) => doubtAbout(read, resource));
+  return reads.filter(isUnknown).map((read) => doubtUnknown(read, resource));
 }
 
 /** The doubt about an unknown value that the analysis of `resource` needs. Another object may hold the value. */
-export function doubtAbout({ templated }: Unknown, resource: Resource): Doubt {
+export function doubtUnknown({ templated }: Unknown, resource: Resource): Doubt {
   const value = templated.text() ?? '';
   return {
     cause: `${describeResource(resource)} depends on ${templated.path}, which a template has yet to fill in: ${value}.`,

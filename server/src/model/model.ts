@@ -198,7 +198,7 @@ export class Model {
   }
 
   listPodsLosingLabel(key: string): readonly PodGroup[] {
-    return this.pods.listLosing(key);
+    return this.pods.listGroupsLosingLabel(key);
   }
 
   governs({ subject, doubt }: Policy, pods: Pods): Truth {

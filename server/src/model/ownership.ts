@@ -46,7 +46,7 @@ export function findOverreach<T extends LabelledPods>(
     const unit = RELEASE_KEYS.includes(key) ? 'release' : 'application';
     const written = selecting.root.get('metadata', 'labels', key).text();
     const labelled = known.map(valueOf).find((each) => each === written);
-    const named = findNamed(selecting.name, known, valueOf);
+    const named = findValueForName(selecting.name, known, valueOf);
     const isEitherEnough = unit === 'release' || isDedicated || asked.includes(SCAFFOLD_KEY);
     const value = isEitherEnough ? (labelled ?? named) : [labelled].find((each) => each === named);
     if (value === undefined || ROLLOUT.test(value)) continue;
@@ -67,7 +67,7 @@ function asksForOneKind({ requirements }: Selector): boolean {
 }
 
 /** The label value of the workload with this name, or else the longest value that the name starts with. */
-function findNamed<T extends LabelledPods>(
+function findValueForName<T extends LabelledPods>(
   name: string,
   candidates: readonly T[],
   valueOf: (candidate: T) => string | undefined,

@@ -60,7 +60,7 @@ export class PodIndex implements Ledger<PodGroup> {
   }
 
   /** The groups with a lost label of this key: one that was written nearby, and does not reach the pods. */
-  listLosing(key: string): readonly PodGroup[] {
+  listGroupsLosingLabel(key: string): readonly PodGroup[] {
     return this.byLostKey.get(key);
   }
 

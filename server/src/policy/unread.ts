@@ -4,7 +4,7 @@ import type { Doubt } from '../manifests/doubt';
 import type { Field, Unknown } from '../manifests/field';
 import { ANY, isLiteral } from '../manifests/placeholders';
 import { describeResource, getNameSpan, type Resource } from '../manifests/resource';
-import { doubtAbout, isUnknown } from '../manifests/unknown';
+import { doubtUnknown, isUnknown } from '../manifests/unknown';
 import type { Action, Peer, Policy, PolicyPort, PolicyRule, Section, UnknownPeer } from './policy';
 
 export const RENDER = 'Check the rendered manifests, or give the value.';
@@ -60,7 +60,7 @@ export function putInDoubt(policy: Policy, doubt: Doubt, actions: readonly Actio
 /** The policies that an operator creates if a switch is on. They are in doubt while the switch is unknown. */
 export function applySwitch(isOn: boolean | Unknown, policies: readonly Policy[]): readonly Policy[] {
   if (!isUnknown(isOn)) return isOn ? policies : [];
-  return policies.map((policy) => ({ ...policy, doubt: doubtAbout(isOn, policy.resource) }));
+  return policies.map((policy) => ({ ...policy, doubt: doubtUnknown(isOn, policy.resource) }));
 }
 
 /** The items of a list, or the template that stands for them, in which every field then reads as missing. */

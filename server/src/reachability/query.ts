@@ -42,8 +42,8 @@ export interface AdmittingRule extends CallerAccess {
 }
 
 /** The rules that let wanted callers in. A peer or a port that cannot be read is no evidence, so it admits nobody. */
-export function findAdmissions(model: Model, question: CallerQuery): AdmittingRule[] {
-  const { pods, ports, isWanted, skipsPeer, knownCallers } = question;
+export function findAdmissions(model: Model, query: CallerQuery): AdmittingRule[] {
+  const { pods, ports, isWanted, skipsPeer, knownCallers } = query;
   const policies = model.listPoliciesOn(pods);
   const gateFor = (other: Endpoint): Gate => ({ model, direction: 'ingress', subject: pods, other, policies });
   // A long list of ranges costs little when none of them is in question.
@@ -61,7 +61,7 @@ export function findAdmissions(model: Model, question: CallerQuery): AdmittingRu
         return peers.flatMap((peer) =>
           [...imagineCallers(peer, pods, policies), ...((peer && knownCallers?.(peer)) ?? [])]
             .filter((caller) => isWanted(caller) && (!peer || matchPeer(gateFor(caller), peer) === 'yes'))
-            .map((caller) => ({ policy, rule, peer, ...enterBy(policy, rule, gateFor(caller), named) }))
+            .map((caller) => ({ policy, rule, peer, ...enterByRule(policy, rule, gateFor(caller), named) }))
             .filter(({ access }) => !access.possible.isEmpty),
         );
       }),
@@ -70,14 +70,14 @@ export function findAdmissions(model: Model, question: CallerQuery): AdmittingRu
 
 /** How far a caller gets, whether through a rule or for lack of any policy. */
 export function findCallerAccess(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
-  return enterThrough(listGates(model, caller, pods, 'ingress'), caller, ports);
+  return enterThroughGates(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
 /** As `findCallerAccess`, but only for the ports that are open without a rule, because nothing isolates the pods. */
 export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
   const gates = listGates(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
-  return enterThrough(gates, caller, ports);
+  return enterThroughGates(gates, caller, ports);
 }
 
 /** Whether a rule opens ports. A `pass` for particular ports does, while one for all ports only delegates. */
@@ -94,18 +94,18 @@ function isShut(model: Model, pods: Pods): boolean {
   );
 }
 
-function enterThrough(gates: readonly Gate[], caller: Endpoint, ports: PortSet): CallerAccess {
+function enterThroughGates(gates: readonly Gate[], caller: Endpoint, ports: PortSet): CallerAccess {
   const access = both(evaluateGates(gates), { sure: ports, possible: ports });
   return { caller, access, doubts: access.sure.covers(access.possible) ? [] : findSideDoubts(gates, ports) };
 }
 
-function enterBy(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): CallerAccess {
+function enterByRule(policy: Policy, rule: PolicyRule, { model, subject, other }: Gate, ports: PortSet): CallerAccess {
   const gates = listGates(model, other, subject, 'ingress');
   const own = gates.find(({ policies }) => policies.includes(policy));
   // The first rule that allows would hide the others.
   const alone = own && dropRules(own, (each) => each !== rule && each.action === 'allow');
   const step = alone && decideGate(alone).steps.find((each) => each.rule === rule);
-  const whole = enterThrough(gates, other, ports);
+  const whole = enterThroughGates(gates, other, ports);
   const matched = both(step?.ports ?? CLOSED, whole.access);
   const access = rule.action === 'pass' ? both(matched, evaluatePassing(gates)) : matched;
   if (!alone || access.sure.covers(access.possible)) return { caller: other, access, doubts: [] };

@@ -114,7 +114,7 @@ function reportClosedToAll(group: PodGroup, model: Model): Report | undefined {
       { at: cause, message: 'This isolates its pods.' },
     ],
     *fixes() {
-      for (const listener of listeners) yield* openToDefaultClients(group, listener, model);
+      for (const listener of listeners) yield* suggestOpeningToDefaultClients(group, listener, model);
     },
   };
 }
@@ -132,7 +132,7 @@ function admitsOutsider(rule: PolicyRule, group: PodGroup, ports: PortSet, model
   );
 }
 
-function* openToDefaultClients(group: PodGroup, listener: Listener, model: Model): Iterable<Fix> {
+function* suggestOpeningToDefaultClients(group: PodGroup, listener: Listener, model: Model): Iterable<Fix> {
   const flows = listDefaultClientFlows(group, [listener], model);
   const title = `Add the client port ${listener.port} for ${formatList(flows.map(({ from }) => from.id))}`;
   const gates = flows.flatMap((flow) => findPossibleBlockades(model, flow));

@@ -3,7 +3,7 @@ import type { Report } from '../checking/rule';
 import { RULE_IDS } from '../config/rule-ids';
 import type { Fix } from '../manifests/edits/edit';
 import type { SourceFile, Span } from '../manifests/source-file';
-import { tokenise } from '../manifests/syntax';
+import { tokeniseYaml } from '../manifests/syntax';
 import { isFetchedPath } from '../rendering/remote';
 import { findClosestTypo, formatList } from '../util/words';
 
@@ -16,7 +16,7 @@ const MOST_GUESSES = 3;
 export function reportUnknownRules(file: SourceFile): Report[] {
   if (!file.text.includes(IGNORE_MARK) || isFetchedPath(file.path)) return [];
   const reports: Report[] = [];
-  for (const { type, text, start } of tokenise(file.text)) {
+  for (const { type, text, start } of tokeniseYaml(file.text)) {
     if (type !== 'comment') continue;
     for (const [index, { id, offset }] of findNamedRules(text).entries()) {
       // After a comma, a plain word is the start of the reason, as in "dns-blocked, since it needs none".

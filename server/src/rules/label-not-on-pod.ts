@@ -1,6 +1,6 @@
 import type { Report, Rule } from '../checking/rule';
 import { getRequirementSpan, replaceByLabels } from '../checking/selectors/edits';
-import { listNearlySelected, stopsAtParent } from '../checking/selectors/near-miss';
+import { listNearlySelectedGroups, stopsAtParent } from '../checking/selectors/near-miss';
 import { chooseSelectors } from '../generate/drafts/selectors';
 import { dropRepeatedEdits } from '../generate/policy-value';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
@@ -24,7 +24,7 @@ export const labelNotOnPod: Rule = {
   id: 'label-not-on-pod',
   findMistakes({ selections }, model) {
     const misses = selections.flatMap((selection) =>
-      listNearlySelected(selection, model)
+      listNearlySelectedGroups(selection, model)
         .filter(stopsAtParent)
         .flatMap(({ group, lost }) => lost.map((each) => ({ ...each, selection, group }))),
     );

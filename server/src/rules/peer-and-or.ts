@@ -1,5 +1,5 @@
 import type { Rule } from '../checking/rule';
-import { splitPeerOf } from '../checking/selectors/split-peers';
+import { findSplitPeer } from '../checking/selectors/split-peers';
 import { describeSelector } from '../kubernetes/selector';
 import type { Edit } from '../manifests/edits/edit';
 import { getNameSpan } from '../manifests/resource';
@@ -10,7 +10,7 @@ export const peerAndOr: Rule = {
   id: 'peer-and-or',
   *findMistakes({ selections }, model) {
     for (const selection of selections) {
-      const split = splitPeerOf(selection, model);
+      const split = findSplitPeer(selection, model);
       if (!split) continue;
       const { podPeer, podSelector, namespacePeer, namespaceSelector, meant } = split;
       const namespaces = describeSelector(namespaceSelector);

@@ -1,10 +1,10 @@
 import { isOpenToNobody } from '../checking/ports/listed-ports';
 import {
-  addPort,
   changePort,
   describePortMistake,
   isAlreadyOpen,
   listIdlePorts,
+  suggestAddingPort,
   type WrittenPort,
 } from '../checking/ports/slips';
 import type { Report, Rule } from '../checking/rule';
@@ -49,7 +49,7 @@ export const protocolMismatch: Rule = {
             title: `Use the pod's protocol, ${port.protocol}`,
             edits: changePort(written, { protocol: port.protocol }),
           },
-          addPort(written, port),
+          suggestAddingPort(written, port),
         ],
       };
     }
@@ -84,7 +84,7 @@ function* findForgottenUdp({ prediction: { policies = [] } }: Subject, model: Mo
           ...describePortMistake(written, meant),
           severity: mayBeMeant ? 'info' : 'warning',
           message: `This opens port ${number} for TCP${isStated ? '' : ', the default'}, but ${describeEndpoint(group)} also serves it over UDP, which stays closed.`,
-          fixes: () => [addPort(written, meant)],
+          fixes: () => [suggestAddingPort(written, meant)],
         };
       }
     }

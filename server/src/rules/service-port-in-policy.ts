@@ -1,10 +1,10 @@
 import {
-  addPort,
   changePort,
   describePortMistake,
   findServicePortSlip,
   isAlreadyOpen,
   listIdlePorts,
+  suggestAddingPort,
 } from '../checking/ports/slips';
 import type { Rule } from '../checking/rule';
 import { PortSet } from '../kubernetes/ports';
@@ -28,7 +28,7 @@ export const servicePortInPolicy: Rule = {
         related: [{ at: getDeclarationSpan(group, servicePort), message: `The Service sends this port to ${target}.` }],
         fixes: () => [
           { title: `Use the pod's port ${target}`, edits: changePort(written, { port: target }) },
-          addPort(written, { port: target, protocol }),
+          suggestAddingPort(written, { port: target, protocol }),
         ],
       };
     }

@@ -21,7 +21,7 @@ export const sidecarBlocksCompletion: Rule = {
   *check({ resource, prediction }) {
     const stuck = withSidecars(prediction.pods)
       .filter(({ group, sidecar }) => group.runsToCompletion && sidecar.isNative() !== 'yes')
-      .flatMap(listFault);
+      .flatMap(listFaults);
     const worst = minBy(stuck, ({ isCertain }) => Number(!isCertain));
     if (!worst) return;
     const { sidecar, mesh, fault, field, isCertain } = worst;
@@ -38,7 +38,7 @@ export const sidecarBlocksCompletion: Rule = {
   },
 };
 
-function listFault(
+function listFaults(
   injected: InjectedPods,
 ): (InjectedPods & Pick<Shutdown, 'field'> & { fault: string; isCertain: boolean })[] {
   const { when, field } = injected.sidecar.shutdown();

@@ -114,7 +114,7 @@ function listInitStarts(injected: InjectedPods, isJob: boolean, model: Model): E
       const places = isJob || words.some(runsClient) ? [container] : words;
       const calls = listCalls(injected, model).filter(({ evidence }) => places.some((place) => holds(place, evidence)));
       const evidence = calls[0]?.evidence ?? (isJob ? findNetworkUse(container) : words.find(runsClient))?.span;
-      const strict = calls.flatMap((call) => findStrictAt(call) ?? [])[0];
+      const strict = calls.flatMap((call) => findStrictMode(call) ?? [])[0];
       return evidence
         ? start(container.get('name').text() ?? '', evidence, sidecar.isBypassedBy(container), strict)
         : [];
@@ -132,7 +132,7 @@ function listCalls({ group }: InjectedPods, model: Model): Flow[] {
     .filter(({ from, need }) => from === group && !need.isInferred && !['dns', 'mesh'].includes(need.kind));
 }
 
-function findStrictAt({ to, ports }: Flow): Field | undefined {
+function findStrictMode({ to, ports }: Flow): Field | undefined {
   const [[port] = []] = ports.ranges('TCP');
   return isPodGroup(to) && port !== undefined ? to.mesh?.strictOn(port) : undefined;
 }

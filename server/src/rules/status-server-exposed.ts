@@ -31,7 +31,7 @@ export const statusServerExposed: Rule = {
         .flatMap((listener) => {
           const server = { group, listener };
           const byRule = groupBy(findOthersAdmitted(server, model), ({ rule }) => rule);
-          return Array.from(byRule.values(), (admissions) => reportOn(admissions, server, model));
+          return Array.from(byRule.values(), (admissions) => reportAdmittingRules(admissions, server, model));
         }),
     ),
 };
@@ -53,7 +53,11 @@ function findOthersAdmitted({ group, listener }: Server, model: Model): Admittin
   return findAdmissions(model, { pods: group, ports: PortSet.of(listener.port), isWanted, knownCallers });
 }
 
-function reportOn(admissions: readonly [AdmittingRule, ...AdmittingRule[]], server: Server, model: Model): Report {
+function reportAdmittingRules(
+  admissions: readonly [AdmittingRule, ...AdmittingRule[]],
+  server: Server,
+  model: Model,
+): Report {
   const { group, listener } = server;
   const { policy, rule, access, doubts } = admissions.find((each) => !each.access.sure.isEmpty) ?? admissions[0];
   const widePeers = unique(admissions.map(({ peer }) => peer).filter(isDefined));
@@ -74,7 +78,7 @@ function reportOn(admissions: readonly [AdmittingRule, ...AdmittingRule[]], serv
 }
 
 function restrictToJobs(opening: WideOpening, { group, listener }: Server, model: Model): Fix[] {
-  const admitAs = (listener.admitAs ?? []).flatMap((users) => listWithinScope(opening, users));
+  const admitAs = (listener.admitAs ?? []).flatMap((users) => listUsersWithinScope(opening, users));
   const [assumed] = listDefaultClientFlows(group, [listener], model);
   if (!assumed || admitAs.length === 0) return suggestRestrictingFixes(opening, model, (served) => served);
   const reporting = { ...assumed, admitAs, need: { ...assumed.need, reason: `Jobs report to ${listener.name}.` } };
@@ -85,7 +89,7 @@ function restrictToJobs(opening: WideOpening, { group, listener }: Server, model
 }
 
 /** The status server's users within a rule's scope. The fix must not admit the jobs of a namespace that it left out. */
-function listWithinScope({ widePeers }: WideOpening, users: PeerSpec): PeerSpec[] {
+function listUsersWithinScope({ widePeers }: WideOpening, users: PeerSpec): PeerSpec[] {
   if (widePeers.length === 0) return [users];
   return listPodsPeers(widePeers)
     .filter(({ podSelector }) => !podSelector?.requirements.some(isPositive))

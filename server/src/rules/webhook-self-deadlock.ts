@@ -1,4 +1,4 @@
-import { addExpression, excludeNamespace, getScopeSpan, turnOff } from '../checking/admission/webhook-edits';
+import { addExpression, excludeNamespace, getScopeSpan, suggestTurningOff } from '../checking/admission/webhook-edits';
 import type { Report, Rule } from '../checking/rule';
 import { doubtUnwrittenNamespace } from '../checking/selectors/unwritten-namespace';
 import { Labels } from '../kubernetes/labels';
@@ -80,7 +80,7 @@ function* suggestFixes(webhook: Webhook, { namespace, pods }: Request): Iterable
     yield { title: `Exclude the webhook's own namespace "${namespace}"`, edits: excludeNamespace(webhook, namespace) };
   }
   if (webhook.registration) {
-    yield turnOff(webhook.registration);
+    yield suggestTurningOff(webhook.registration);
     return;
   }
   const labels = Object.entries(pods?.identity.owner ?? {});

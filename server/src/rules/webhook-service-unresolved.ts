@@ -1,5 +1,10 @@
 import type { Note, Report, Rule } from '../checking/rule';
-import { findNearMiss, listNearlySelected, stopsAtParent, suggestNearMissFix } from '../checking/selectors/near-miss';
+import {
+  findNearMiss,
+  listNearlySelectedGroups,
+  stopsAtParent,
+  suggestNearMissFix,
+} from '../checking/selectors/near-miss';
 import { findMatchesElsewhere } from '../checking/selectors/other-namespace';
 import { doubtSeparation } from '../checking/selectors/unwritten-namespace';
 import { describeSelector, type Selector } from '../kubernetes/selector';
@@ -35,13 +40,13 @@ function reportFirstBreak(webhook: Webhook, model: Model): Report | undefined {
   const isReadInFull = spec.get('ports').items().length === service.ports.length && !spec.get('ports').unknown;
   if (service.derived || spec.get('type').text() === 'ExternalName' || !isReadInFull) return undefined;
   const servicePort = findServicePort(webhook, service);
-  if (!servicePort) return lacksPort(webhook, reference, service);
+  if (!servicePort) return reportMissingPort(webhook, reference, service);
   if (!service.selector) return undefined;
   const backends = model.listBackends(service);
-  if (backends.length === 0) return selectsNoPod(webhook, service, service.selector, model);
+  if (backends.length === 0) return reportNoPodSelected(webhook, service, service.selector, model);
   return (
     reportWrongTarget(webhook, service, servicePort, backends) ??
-    selectsOthers(webhook, service, service.selector, model)
+    reportOthersSelected(webhook, service, service.selector, model)
   );
 }
 
@@ -68,7 +73,7 @@ function reportMisnamed(
   };
 }
 
-function lacksPort(webhook: Webhook, { port, field }: ServiceReference, service: Service): Report {
+function reportMissingPort(webhook: Webhook, { port, field }: ServiceReference, service: Service): Report {
   const ports = service.ports.filter(({ protocol }) => protocol === 'TCP');
   const likely = ports.filter(
     ({ name = '', target }) => target === port || WEBHOOK_PORT_NAME.test(`${name} ${target}`),
@@ -89,11 +94,16 @@ function lacksPort(webhook: Webhook, { port, field }: ServiceReference, service:
   };
 }
 
-function selectsNoPod(webhook: Webhook, service: Service, podSelector: Selector, model: Model): Report | undefined {
+function reportNoPodSelected(
+  webhook: Webhook,
+  service: Service,
+  podSelector: Selector,
+  model: Model,
+): Report | undefined {
   const { resource, namespace: scope } = service;
   const selection = { resource, podSelector, scope, use: 'service' } as const;
   // Stay silent if some pods may match, or if a label stops at a parent, which label-not-on-pod reports.
-  const isExplained = listNearlySelected(selection, model).some(stopsAtParent);
+  const isExplained = listNearlySelectedGroups(selection, model).some(stopsAtParent);
   if (isExplained || model.selectsSome(selection)) return undefined;
   const near = findNearMiss(selection, model);
   const elsewhere = findMatchesElsewhere(selection, model)?.pods[0];
@@ -173,7 +183,12 @@ function findWebhookPort({ ports, containers }: PodGroup): number | undefined {
   return ports?.find(({ name = '' }) => WEBHOOK_PORT_NAME.test(name))?.port;
 }
 
-function selectsOthers(webhook: Webhook, service: Service, selector: Selector, model: Model): Report | undefined {
+function reportOthersSelected(
+  webhook: Webhook,
+  service: Service,
+  selector: Selector,
+  model: Model,
+): Report | undefined {
   const servers = listServers(webhook, model).map(({ group }) => group);
   const strays = listEndpoints(webhook, model).filter(({ group }) => !servers.includes(group));
   const others = strays.map(({ group }) => group);

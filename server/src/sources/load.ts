@@ -60,7 +60,7 @@ export function loadWorkspace(
     const scanner = findKind(path) === 'folder' ? makeScanner(workspace, path) : undefined;
     const found = scanner?.scanNamed() ?? [{ path, isNamed: true }];
     for (const each of found) {
-      if (!workspace.file(each.path)) runToEnd(loadFound(workspace, each));
+      if (!workspace.file(each.path)) runToEnd(loadScannedFile(workspace, each));
       onFile?.(++count);
     }
     for (const folder of scanner?.testData ?? []) if (!paths.includes(folder)) onTestData?.(folder);
@@ -103,7 +103,7 @@ export function makeScanner(workspace: Workspace, folder: string): Scanner {
   return new Scanner(folder, (path) => findFetchedFolder(path) !== top || workspace.getRoot(path).excludes(path));
 }
 
-export function* loadFound(workspace: Workspace, { path, skipped, isNamed }: ScannedFile): Steps {
+export function* loadScannedFile(workspace: Workspace, { path, skipped, isNamed }: ScannedFile): Steps {
   loadFile(workspace, path, skipped === undefined ? readText(path, { isNamed }) : { unreadable: skipped });
   const text = workspace.file(path)?.text ?? '';
   // Helm reads a chart's templates, and as they are seldom YAML, trying to is slow.

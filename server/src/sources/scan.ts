@@ -49,10 +49,10 @@ export class Scanner {
     private readonly top: string,
     private readonly isExcluded: (path: string) => boolean = () => false,
   ) {
-    const inRepository = new GitIgnores(getChild(findRepository(top) ?? top, ''));
+    const inRepository = new GitIgnores(joinChildPath(findRepository(top) ?? top, ''));
     // Whoever names an ignored folder wants it read, be the pattern `out/` or `out/*`.
-    this.gitIgnores = inRepository.ignores(getChild(top, ANY_MANIFEST))
-      ? new GitIgnores(getChild(top, ''))
+    this.gitIgnores = inRepository.ignores(joinChildPath(top, ANY_MANIFEST))
+      ? new GitIgnores(joinChildPath(top, ''))
       : inRepository;
   }
 
@@ -64,8 +64,8 @@ export class Scanner {
    * Scans a folder that the user names. If git ignores it as a whole, or every file in it, those files are included.
    */
   *scanNamed(): Generator<ScannedFile> {
-    if (this.gitIgnores.ignores(getChild(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
-      this.gitIgnores = new GitIgnores(getChild(this.top, ''), () => undefined);
+    if (this.gitIgnores.ignores(joinChildPath(this.top, ANY_MANIFEST)) && !isRepositoryTop(this.top))
+      this.gitIgnores = new GitIgnores(joinChildPath(this.top, ''), () => undefined);
     yield* this.scan();
     if (this.count === 0) yield* this.scanWithIgnored();
   }
@@ -94,7 +94,7 @@ export class Scanner {
     }
     for (const entry of entries) {
       if (this.count > LIMITS.files) return;
-      const path = getChild(folder, entry.name);
+      const path = joinChildPath(folder, entry.name);
       const kind = this.findKindOfEntry(entry, path);
       if (kind === 'folder' && !this.ignores(`${path}/`)) {
         const startsTestData = isTestData(this.top, `${path}/`) && !isTestData(this.top, `${folder}/`);
@@ -144,7 +144,7 @@ export class Scanner {
 }
 
 /** As `posix.join` for a path that is already normal, and several times as fast. */
-function getChild(folder: string, name: string): string {
+function joinChildPath(folder: string, name: string): string {
   return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 }
 

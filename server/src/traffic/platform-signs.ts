@@ -42,11 +42,11 @@ const OPENSHIFT_PEER = /^openshift-[a-z-]+$|\.openshift\.io\//;
 
 export function declarePlatform(resource: Resource, { signs }: Objects): void {
   if (resource.kind === 'Ingress' && !findRouteClass(resource)?.includes('openshift'))
-    signs.add(`${OTHER_INGRESS} ${getPlace(resource)}`);
+    signs.add(`${OTHER_INGRESS} ${makeDeploymentKey(resource)}`);
   for (const sign of listSignsIn(resource)) {
     signs.add(SOME_PLATFORM);
     signs.add(sign);
-    signs.add(`${sign} ${getPlace(resource)}`);
+    signs.add(`${sign} ${makeDeploymentKey(resource)}`);
   }
 }
 
@@ -61,12 +61,12 @@ export function findPlatforms({ config, signs }: Objects): readonly Sign[] {
 export function isPlainlyOnOpenShift(resource: Resource, { config, signs }: Objects): boolean {
   if (config.cluster?.platform) return config.cluster.platform === 'openshift';
   if (!signs.has('openshift')) return false;
-  const place = getPlace(resource);
+  const place = makeDeploymentKey(resource);
   return [...SIGNS, OTHER_INGRESS].every((sign) => signs.has(`${sign} ${place}`) === (sign === 'openshift'));
 }
 
 /** A key for what is deployed along with a resource: its whole build, or else the manifests of its folder. */
-function getPlace({ provenance, file }: Resource): string {
+function makeDeploymentKey({ provenance, file }: Resource): string {
   return provenance === 'kustomize' ? provenance : posix.dirname(file.path);
 }
 

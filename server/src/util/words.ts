@@ -36,7 +36,7 @@ export function isTypoOf(written: string, intended: string): boolean {
   // Numbered names, such as v1 and v2 or team-1 and team-2, are siblings.
   if (a.replace(/\d+/g, '') === b.replace(/\d+/g, '')) return false;
   if (isSwapOf(a, b)) return true;
-  const [shared, differing] = withoutSharedWords(a, b);
+  const [shared, differing] = compareWords(a, b);
   return distance(a, b) <= (differing >= 8 ? 2 : Number(differing >= 4 || (!shared && a.length !== b.length)));
 }
 
@@ -55,7 +55,7 @@ function isSwapOf(a: string, b: string): boolean {
  * Whether two names share a word, and the length of the words that differ. Only that length counts, so that a long
  * shared prefix does not make `team-a` a typo of `team-b`.
  */
-function withoutSharedWords(a: string, b: string): [shared: boolean, length: number] {
+function compareWords(a: string, b: string): [shared: boolean, length: number] {
   const [ours, theirs] = [a.split(/[-_./]/), b.split(/[-_./]/)];
   if (ours.length !== theirs.length || ours.join() === theirs.join()) return [false, Math.max(a.length, b.length)];
   const lengths = ours.map((word, at) => (word === theirs[at] ? 0 : Math.max(word.length, theirs[at]?.length ?? 0)));

@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import { readlinkSync } from 'node:fs';
 
 /** The only place where programs write. Each sandbox mounts its own, in memory. */
-export const SCRATCH = '/dev/shm';
+const SCRATCH = '/dev/shm';
 
 export type Variables = Record<string, string>;
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { listLegend } from '../../../client/src/preview/drawing/legend';
+import { listLegendEntries } from '../../../client/src/preview/drawing/legend';
 import { buildOverview } from '../../../server/src/features/preview/overview/overview';
 import { buildPreview } from '../../../server/src/features/preview/preview';
 import { listRegions } from '../../../server/src/features/preview/regions';
@@ -54,7 +54,7 @@ describe('all namespaces', () => {
   test('counts as blocked what the check reports as blocked', () => {
     const reported = tenants.workspace.listFindings().flatMap((finding) => finding.blockedFlows());
     expect(reported).toHaveLength(2);
-    expect(listLegend(overview(tenants).graph)).toContainEqual({ state: 'blocked', count: reported.length });
+    expect(listLegendEntries(overview(tenants).graph)).toContainEqual({ state: 'blocked', count: reported.length });
   });
 
   describe('a rule for other namespaces', () => {
@@ -169,7 +169,7 @@ describe('a namespace of many workloads', () => {
     const seen = new Set<string>();
     for (let [shown, presses] = [first, 0]; presses < 3; presses++) {
       for (const { title, leadsTo } of shown.graph.nodes) if (leadsTo?.target) seen.add(title);
-      expect(listLegend(shown.graph)).toEqual(listLegend(first.graph));
+      expect(listLegendEntries(shown.graph)).toEqual(listLegendEntries(first.graph));
       shown = overview(analysed, { namespace: 'ml', opened: shown.graph.nodes.find(({ opens }) => opens)!.opens });
     }
     expect(seen.size).toBe(51);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { listLegend } from '../../../client/src/preview/drawing/legend';
+import { listLegendEntries } from '../../../client/src/preview/drawing/legend';
 import { computeEditedTexts } from '../../../server/src/analysis/splices';
 import { proveEdgeFixes } from '../../../server/src/features/preview/edge-fixes';
 import { labelPorts } from '../../../server/src/features/preview/port-labels';
@@ -206,9 +206,9 @@ describe('a large workspace', () => {
       const { opens } = graph.nodes.find(({ kind }) => kind === 'more')!;
       graph = buildPreview(analysed.workspace, { current: target, opened: opens }, 'written')!.graph;
       for (const { title, subtitle } of graph.nodes) if (subtitle === 'Deployment') seen.add(title);
-      expect(listLegend(graph)).toEqual(listLegend(closed));
+      expect(listLegendEntries(graph)).toEqual(listLegendEntries(closed));
     }
-    expect([seen.size, listLegend(closed)[0]]).toEqual([40, { state: 'blocked', count: 40 }]);
+    expect([seen.size, listLegendEntries(closed)[0]]).toEqual([40, { state: 'blocked', count: 40 }]);
   });
 
   test('draws what many groups share as one edge', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { buildFamilyScope } from '../../../server/src/generate/build-scope';
-import { generateFor, printPolicies } from '../../../server/src/generate/generate';
+import { generateForScope, printPolicies } from '../../../server/src/generate/generate';
 import { listFamiliesIn } from '../../../server/src/operators/families';
 import { withGeneratedPolicies } from '../../support/generated';
 import { defaultDeny, deployment, namespace, rayCluster } from '../../support/manifests';
@@ -73,7 +73,9 @@ test('policies for any job of a kind give a declared flow only to the job that i
   const objects = [rayCluster('demo'), rayCluster('other'), deployment('data/db')];
   const analysed = analyse({ '.jobnet.yaml': { flows: [FLOW] }, 'all.yaml': objects });
   const family = listFamiliesIn({}).find(({ kind }) => kind === 'RayCluster')!;
-  const { policies } = generateFor(buildFamilyScope(family, 'ml', analysed.model), analysed.model, { egress: true });
+  const { policies } = generateForScope(buildFamilyScope(family, 'ml', analysed.model), analysed.model, {
+    egress: true,
+  });
   analysed.write('generated.yaml', printPolicies(policies));
   const callers = [WORKERS, 'ml/RayCluster/other/workers'];
   expect(callers.map((from) => analysed.reach(from, 'data/Deployment/db', 6566))).toEqual(['allowed', 'denied']);

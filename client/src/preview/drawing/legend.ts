@@ -8,7 +8,7 @@ export interface LegendEntry {
 }
 
 /** The entries of a legend. Only an overview draws broken promises, so a count of none is left out. */
-export function listLegend({ edges }: Graph): LegendEntry[] {
+export function listLegendEntries({ edges }: Graph): LegendEntry[] {
   return EDGE_STATES.map((state) => ({
     state,
     count: sum(edges.filter((edge) => edge.state === state).map(({ count }) => count)),

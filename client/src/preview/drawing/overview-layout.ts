@@ -45,9 +45,9 @@ function layOutOverview({ nodes, edges }: Graph, isSideways: boolean): Layout {
   );
   const width = Math.max(wired.width, rest.width);
   const top = wired.height + (wired.height > 0 && rest.height > 0 ? 2 * GAP.card : 0);
-  const below = shift(rest, { x: Math.max(wired.width - rest.width, 0) / 2 + GAP.margin, y: top + GAP.margin });
+  const below = shiftPiece(rest, { x: Math.max(wired.width - rest.width, 0) / 2 + GAP.margin, y: top + GAP.margin });
   return {
-    ...merge([wired, below]),
+    ...mergePieces([wired, below]),
     width: width + 2 * GAP.margin,
     height: top + rest.height + 2 * GAP.margin,
     isSideways,
@@ -62,7 +62,7 @@ function joinPieces(
   arrows: readonly { readonly edge: GraphEdge; readonly from: string; readonly to: string }[],
   isSideways: boolean,
 ): Piece {
-  if (arrows.length === 0) return { ...merge([]), width: 0, height: 0 };
+  if (arrows.length === 0) return { ...mergePieces([]), width: 0, height: 0 };
   const turn = ({ x = 0, y = 0, width, height }: Size & Partial<Point>): Box =>
     isSideways ? { x: y, y: x, width: height, height: width } : { x, y, width, height };
   const dagre = new DagreGraph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
@@ -90,10 +90,10 @@ function joinPieces(
   });
   const wires = routed.map(({ wire }) => wire);
   const edges = routed.map(({ edge, pill, wire }): PlacedEdge => ({ edge, pill, lines: [traceWire(wire, wires)] }));
-  const placed = Array.from(pieces, ([id, piece]) => shift(piece, toRectangle(turn(findBox(id)))));
+  const placed = Array.from(pieces, ([id, piece]) => shiftPiece(piece, toRectangle(turn(findBox(id)))));
   const { width, height } = turn(toBox(dagre.graph()));
   return {
-    ...merge([...placed, { frames: [], nodes: [], edges }]),
+    ...mergePieces([...placed, { frames: [], nodes: [], edges }]),
     width: width - 2 * GAP.margin,
     height: height - 2 * GAP.margin,
   };
@@ -106,7 +106,7 @@ function layOutGrid(
   isFramed: boolean,
   leastWidth = 0,
 ): Piece {
-  if (nodes.length === 0) return { ...merge([]), width: 0, height: 0 };
+  if (nodes.length === 0) return { ...mergePieces([]), width: 0, height: 0 };
   const natural = nodes.map((node) => layOutCard(node, badgesOf(node)));
   const cell = {
     width: Math.max(...natural.map(({ width }) => width)),
@@ -116,7 +116,7 @@ function layOutGrid(
   const shapely = Math.round(Math.sqrt((nodes.length * down * GRID_SHAPE) / across));
   const columns = Math.min(Math.max(shapely, Math.floor(leastWidth / across), 1), nodes.length);
   const cards = nodes.map((node, at) =>
-    shift(layOutCard(node, badgesOf(node), cell), {
+    shiftPiece(layOutCard(node, badgesOf(node), cell), {
       x: padding + (at % columns) * across,
       y: padding + Math.floor(at / columns) * down,
     }),
@@ -124,7 +124,7 @@ function layOutGrid(
   const width = columns * across - GAP.card + 2 * padding;
   const height = Math.ceil(nodes.length / columns) * down - GAP.card + 2 * padding;
   const frames = isFramed ? [{ caption: '', isJob: false, box: { x: width / 2, y: height / 2, width, height } }] : [];
-  return { ...merge(cards), frames, width, height };
+  return { ...mergePieces(cards), frames, width, height };
 }
 
 /** Lays out a card, with its badges in rows below the name. */
@@ -149,7 +149,7 @@ function layOutCard(node: GraphNode, badges: readonly GraphEdge[], least: Size =
 }
 
 /** Moves a piece that has no lines. */
-function shift(piece: Piece, { x, y }: Point): Piece {
+function shiftPiece(piece: Piece, { x, y }: Point): Piece {
   const move = (box: Box): Box => ({ ...box, x: box.x + x, y: box.y + y });
   return {
     ...piece,
@@ -159,7 +159,7 @@ function shift(piece: Piece, { x, y }: Point): Piece {
   };
 }
 
-function merge(pieces: readonly Omit<Piece, keyof Size>[]): Omit<Piece, keyof Size> {
+function mergePieces(pieces: readonly Omit<Piece, keyof Size>[]): Omit<Piece, keyof Size> {
   return {
     frames: pieces.flatMap(({ frames }) => frames),
     nodes: pieces.flatMap(({ nodes }) => nodes),

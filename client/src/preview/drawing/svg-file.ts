@@ -1,6 +1,6 @@
 import { PROPOSAL_NOTICE, STATE_NAMES, type Graph } from '../../../../server/src/features/preview/view';
 import { drawGraph, drawLabel } from './draw';
-import { listLegend } from './legend';
+import { listLegendEntries } from './legend';
 import { element, toXml, type Markup } from './markup';
 import { chooseLayout, listLayouts } from './overview-layout';
 import { drawSample, PRINTED, SAMPLE } from './style';
@@ -14,7 +14,7 @@ const SLIDE = { width: 1600, height: 900 };
 /** The graph and its legend as a file that needs no style sheet, script or font. */
 export function toSvg(graph: Graph): string {
   const { title, kind, isProposal } = graph;
-  const [layout, entries] = [chooseLayout(listLayouts(graph), SLIDE), listLegend(graph)];
+  const [layout, entries] = [chooseLayout(listLayouts(graph), SLIDE), listLegendEntries(graph)];
   // A job's name is on its frame or card.
   const heading = isProposal ? PROPOSAL_NOTICE : kind === 'overview' ? title : '';
   const text = Math.max(LEGEND.columns * LEGEND.column, measureText(heading, FONT_SIZE.title));

@@ -62,7 +62,7 @@ function descendToAddress(root: Node, offset: number, takesSpec: boolean): Findi
       const entry = node.entries.find((each) => holds(each) || holds(each.value.alias ?? each.value));
       // A finding about a whole item or document lies on its first key, and any key may come first.
       if (!entry || (holds(entry) && !isUnderKey)) break;
-      field += `${field === '' ? '' : '.'}${showKey(entry)}`;
+      field += `${field === '' ? '' : '.'}${getShownKey(entry)}`;
       [node, isUnderKey] = [entry.value, true];
       if (holds(entry)) break;
     }
@@ -90,11 +90,11 @@ function toCanonical(node: Node): unknown {
   if (node.kind === 'list') return node.items.map(toCanonical);
   return node.entries
     .toSorted((a, b) => compareText(a.key, b.key))
-    .map((entry) => [showKey(entry), toCanonical(entry.value)]);
+    .map((entry) => [getShownKey(entry), toCanonical(entry.value)]);
 }
 
 /** A key, unless it is secret: a password in braces parses as a map, with the secret as its key. */
-function showKey(entry: Entry): string {
+function getShownKey(entry: Entry): string {
   return holdsSecret(entry) ? HIDDEN : entry.key;
 }
 

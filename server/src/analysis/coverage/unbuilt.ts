@@ -59,7 +59,7 @@ export function* listUnbuiltSources(workspace: Workspace, environments: readonly
   }
   return groupByCause(unbuilt).flatMap((same) => {
     const isShared = same.some(({ at }) => makePlaceKey(at) !== makePlaceKey(same[0].at));
-    const sharedGap = isShared ? describeAll(same, workspace) : undefined;
+    const sharedGap = isShared ? describeSharedGap(same, workspace) : undefined;
     // Generation refuses nothing over unsupported sources, so they need no sentence each.
     if (sharedGap && same[0].kind !== 'failed' && same[0].kind !== 'pending')
       return same.map(({ at }): UnreadSource => ({ ...sharedGap, at, kind: 'unsupported', kinds: [], sharedGap }));
@@ -87,7 +87,7 @@ function describeUnbuilt(
   };
 }
 
-function describeAll(same: readonly [Unbuilt, ...Unbuilt[]], workspace: Workspace): UnreadSource['sharedGap'] {
+function describeSharedGap(same: readonly [Unbuilt, ...Unbuilt[]], workspace: Workspace): UnreadSource['sharedGap'] {
   const [{ at, kind, cause, remedy }] = same;
   const names = formatList(unique(same.map((each) => getName(each.at.file.path, workspace))));
   if (kind === 'remote')

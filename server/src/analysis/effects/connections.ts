@@ -11,7 +11,7 @@ import { evaluateGates, listGates } from '../../reachability/evaluate';
 import type { Gate } from '../../reachability/gate';
 import { describeWitness } from '../../reachability/witnesses';
 import type { Cost, Observation } from './cost';
-import { findNeededPorts } from './needs';
+import { makeNeededPortsFinder } from './needs';
 import { ProbePlanner, type Probe, type ProbeSet } from './probes';
 import { listExistingVersions, type BeforeAndAfter, type Revision } from './revision';
 import { describeBypassed, readSafeguards, type Safeguards } from './safeguards';
@@ -33,22 +33,22 @@ export function observeConnections(revision: Revision, isKnownElsewhere: (query:
   const { model } = revision.environment;
   const [anchor] = revision.subjects.flatMap(listExistingVersions);
   if (!anchor) return () => [];
-  const surveys = new ProbePlanner(revision, isKnownElsewhere).planProbeSets().map((survey) => ({
-    survey,
-    readings: survey.probes.map((probe) => ({ probe, after: readProbe(probe, 'after', model) })),
+  const surveys = new ProbePlanner(revision, isKnownElsewhere).planProbeSets().map((probeSet) => ({
+    survey: probeSet,
+    readings: probeSet.probes.map((probe) => ({ probe, after: readProbe(probe, 'after', model) })),
   }));
   return () =>
-    surveys.flatMap(({ survey, readings }) => {
+    surveys.flatMap(({ survey: probeSet, readings }) => {
       const bypasses: Cost[] = [];
       const differences = readings.flatMap(({ probe, after: { access: after, safeguards } }) => {
-        const { access: before, safeguards: earlier } = readProbe(probe, 'before', model, survey.rejected);
-        const [opened, closed] = [computePortsGained(before, after), computePortsGained(after, before)];
+        const { access: before, safeguards: earlier } = readProbe(probe, 'before', model, probeSet.rejected);
+        const [opened, closed] = [computeGainedPorts(before, after), computeGainedPorts(after, before)];
         for (const name of describeBypassed(earlier, safeguards, opened))
           bypasses.push({ kind: 'bypasses', text: `overrides ${name}` });
         const isInDoubt = !after.sure.covers(opened) || !before.sure.covers(closed);
         return opened.isEmpty && closed.isEmpty ? [] : [{ probe, opened, closed, isInDoubt }];
       });
-      return [...bypasses, ...computeCosts(differences, survey, anchor.resource, model)];
+      return [...bypasses, ...computeCosts(differences, probeSet, anchor.resource, model)];
     });
 }
 
@@ -58,7 +58,7 @@ function computeCosts(
   anchor: Resource,
   model: Model,
 ): Cost[] {
-  const neededPorts = findNeededPorts(anchor, model);
+  const neededPorts = makeNeededPortsFinder(anchor, model);
   const judged = differences.map((difference) => ({
     ...difference,
     needed: difference.opened.isEmpty ? PortSet.NONE : neededPorts(difference.probe),
@@ -88,10 +88,10 @@ function computeCosts(
           : [{ kind: 'closes', text: `${cuts} ${from} off from ${to}${describeOnPorts(closed)}` } as const]),
       ];
     });
-  return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(priceGuess)];
+  return isSupported && known.length === harmful.length ? changes : [...changes, ...dropped.map(describeGuessCost)];
 }
 
-function priceGuess({ podSelector, scope }: PodQuery): Cost {
+function describeGuessCost({ podSelector, scope }: PodQuery): Cost {
   const [labels, namespaces] = [podSelector, scope].map((each) =>
     typeof each === 'object' ? describeSelector(each) : '',
   );
@@ -114,7 +114,7 @@ function readProbe(
   return { access: evaluateGates(kept), safeguards: readSafeguards(kept) };
 }
 
-function computePortsGained(was: Access, is: Access): PortSet {
+function computeGainedPorts(was: Access, is: Access): PortSet {
   return is.sure.subtract(was.sure).union(is.possible.subtract(was.possible));
 }
 

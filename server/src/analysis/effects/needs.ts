@@ -19,7 +19,7 @@ import type { Probe } from './probes';
  * @param anchor Any object of the environment.
  * @param model The model before the edit, so that no fix can justify itself.
  */
-export function findNeededPorts(anchor: Resource, model: Model): (probe: Probe) => PortSet {
+export function makeNeededPortsFinder(anchor: Resource, model: Model): (probe: Probe) => PortSet {
   const known = { ingress: new Map<Pods, Want[]>(), egress: new Map<Pods, Want[]>() };
   return ({ direction, subject, other }) => {
     const wants =

@@ -38,7 +38,7 @@ export function readRevision(environment: Environment, { removed, added }: Journ
     partsOf: (subject: Subject) => readonly T[] | undefined,
     nameOf: (part: T) => string,
   ): Change<T>[] =>
-    pairUp(
+    pairByKey(
       [...removed].flatMap((subject) => partsOf(subject) ?? []),
       [...added].flatMap((subject) => partsOf(subject) ?? []),
       (part) => `${part.resource.file.path} ${getIdentity(part.resource)} ${nameOf(part)}`,
@@ -86,7 +86,7 @@ function serializeTraits({ labels, ports, hostNetwork }: PodGroup): string {
 }
 
 /** Pairs the things before and after an edit by key. Those that share a key are paired in their order. */
-function pairUp<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): Change<T>[] {
+function pairByKey<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): Change<T>[] {
   const [older, newer] = [groupBy(before, keyOf), groupBy(after, keyOf)];
   return unique([...older.keys(), ...newer.keys()]).flatMap((key) => {
     const [was, is] = [older.get(key) ?? [], newer.get(key) ?? []];

@@ -45,10 +45,12 @@ function observeWebhook(
     const name = describeWebhook(named);
     const texts = {
       skips: [
-        ...listSurerIn(earlier, now).map((workload) => `lets ${describeResource(workload)} bypass ${name}`),
+        ...listMoreSurelyIntercepted(earlier, now).map(
+          (workload) => `lets ${describeResource(workload)} bypass ${name}`,
+        ),
         ...(before && mayCheckLess(before, after) ? [`narrows what ${name} checks`] : []),
       ],
-      intercepts: listSurerIn(bystanders, earlier).map(
+      intercepts: listMoreSurelyIntercepted(bystanders, earlier).map(
         (workload) => `puts ${describeResource(workload)} behind ${name}`,
       ),
     };
@@ -56,7 +58,7 @@ function observeWebhook(
   };
 }
 
-function listSurerIn(ours: readonly Interception[], theirs: readonly Interception[]): Resource[] {
+function listMoreSurelyIntercepted(ours: readonly Interception[], theirs: readonly Interception[]): Resource[] {
   const verdicts = new Map(theirs.map(({ workload, verdict }) => [getIdentity(workload), verdict]));
   return ours
     .filter(({ workload, verdict }) => RANK[verdict] > RANK[verdicts.get(getIdentity(workload)) ?? 'no'])

@@ -7,10 +7,12 @@ import { isBuildFile, type Root } from './root';
 /** The sentence that tells how to mend a source, or else to leave it out. */
 export function describeRemedyOrExclusion(action: string, file: SourceFile, root: Root): string {
   const pattern = findExclusionPattern(file, root);
-  return pattern === undefined ? `${action}.` : `${action}, or add this to ${CONFIG_FILE}: ${excludeLine([pattern])}`;
+  return pattern === undefined
+    ? `${action}.`
+    : `${action}, or add this to ${CONFIG_FILE}: ${printExcludeLine([pattern])}`;
 }
 
-export function excludeLine(patterns: readonly string[]): string {
+export function printExcludeLine(patterns: readonly string[]): string {
   return `exclude: ${JSON.stringify(patterns)}`;
 }
 

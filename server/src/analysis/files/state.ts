@@ -53,7 +53,7 @@ export function createFileState(
       manifests: Deferred.of({ ...nothing, problems: [reportSkipped(file, unreadable.cause)] }),
     };
   const defaultNamespace = root.config.defaultNamespace ?? 'default';
-  return { file, manifests: new Deferred(readGuarded(file, { defaultNamespace }, onFailure)) };
+  return { file, manifests: new Deferred(readCatchingFaults(file, { defaultNamespace }, onFailure)) };
 }
 
 /** Why a file as a whole was not analysed, if it was not. */
@@ -92,7 +92,11 @@ export function reportProblems(problems: readonly ReadProblem[]): RuleReport[] {
   });
 }
 
-export function* readGuarded(file: SourceFile, options: ResourceOptions, onFailure: OnFailure): Steps<Manifests> {
+export function* readCatchingFaults(
+  file: SourceFile,
+  options: ResourceOptions,
+  onFailure: OnFailure,
+): Steps<Manifests> {
   try {
     return yield* readManifestsInSteps(file, options);
   } catch (error) {

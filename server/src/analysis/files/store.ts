@@ -9,7 +9,7 @@ import {
   createFileState,
   isReadAlike,
   mayHoldLastGood,
-  readGuarded,
+  readCatchingFaults,
   withLastGood,
   type FileState,
   type OnFailure,
@@ -128,7 +128,8 @@ export class FileStore {
     const [root, state] = [this.getRoot(file.path), this.get(file.path)];
     if (state && !root.excludes(file.path)) return state.manifests;
     const manifests =
-      this.excluded.get(file) ?? new Deferred(readGuarded(file, { defaultNamespace: 'default' }, this.onFailure));
+      this.excluded.get(file) ??
+      new Deferred(readCatchingFaults(file, { defaultNamespace: 'default' }, this.onFailure));
     this.excluded.set(file, manifests);
     return manifests;
   }

@@ -43,13 +43,13 @@ export class FetchedReports {
       const inputs = this.host.listInputs(each.environment);
       return moveReport(each, findReference(source, inputs));
     });
-    for (const home of new Set(moved.map(getHome))) {
+    for (const home of new Set(moved.map(getVisiblePath))) {
       const sources = this.sources.get(home) ?? new Set();
       if (home === source || sources.has(source)) continue;
       this.sources.set(home, sources.add(source));
       if (home !== wanted) this.host.onChange(home);
     }
-    return moved.filter((each) => getHome(each) === wanted);
+    return moved.filter((each) => getVisiblePath(each) === wanted);
   }
 }
 
@@ -99,6 +99,6 @@ function involvesWorkspace(each: RuleReport): boolean {
   return files.some(({ path }) => !isFetchedPath(path) && !isLivePath(path));
 }
 
-function getHome({ report }: RuleReport): string {
+function getVisiblePath({ report }: RuleReport): string {
   return toVisibleSpan(report.at).file.path;
 }

@@ -33,16 +33,16 @@ export interface LooseSharing {
 export function mergeReports(
   reports: readonly RuleReport[],
   config: Config,
-  views: LooseSharing,
+  sharing: LooseSharing,
   onSuppressed: (suppressed: SuppressedFinding) => void,
 ): Finding[] {
   if (reports.length === 0) return [];
   const groups = groupBy(
-    reports.map((each) => weighReport(each, views)),
+    reports.map((each) => weighReport(each, sharing)),
     ({ rule, report }) => `${toVisibleSpan(report.at).start} ${rule} ${report.about ?? ''}`,
   );
   return joinAcrossEnvironments([...groups.values()])
-    .flatMap((group) => judgeAcrossEnvironments(group, views))
+    .flatMap((group) => judgeAcrossEnvironments(group, sharing))
     .flatMap((finding) => {
       const severity = config.rules?.[finding.rule];
       const rated = severity === undefined || severity === 'off' ? finding : { ...finding, severity };
@@ -53,8 +53,8 @@ export function mergeReports(
     .sort((a, b) => a.at.start - b.at.start || compareText(a.rule, b.rule) || compareText(a.about, b.about));
 }
 
-function weighReport(each: RuleReport, views: LooseSharing): RuleReport {
-  const stray = each.environment && !standsAlone(each.rule) && views.doubtAbout(each.environment);
+function weighReport(each: RuleReport, sharing: LooseSharing): RuleReport {
+  const stray = each.environment && !standsAlone(each.rule) && sharing.doubtAbout(each.environment);
   const report = stray ? { ...each.report, doubts: [stray, ...(each.report.doubts ?? [])] } : each.report;
   return report.doubts?.length ? { ...each, report: weighDoubts(report) } : each;
 }
@@ -85,12 +85,12 @@ function joinAcrossEnvironments(groups: readonly ReportGroup[]): readonly Report
  * join, so a finding about a loose object counts only if it holds in one of those. If it rests on absence it must hold
  * in all, and is only as sure as it is in the least complete.
  */
-function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Finding[] {
+function judgeAcrossEnvironments(group: ReportGroup, sharing: LooseSharing): Finding[] {
   const loose = group.flatMap(({ resource, report, environment }) =>
     resource && environment?.name === LOOSE_ENVIRONMENT ? [{ resource, report }] : [],
   );
   const isAbsence = group.every(
-    (each) => each.resource !== undefined && each.report.restsOnAbsence && views.listSharers(each.resource),
+    (each) => each.resource !== undefined && each.report.restsOnAbsence && sharing.listSharers(each.resource),
   );
   const reporting = new Set(group.map(findEnvironment));
   const holdsIn = (environment: Environment): boolean => reporting.has(environment);
@@ -98,12 +98,12 @@ function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Findi
     // The silence of the loose environment says nothing where it has no pods to go by.
     const isMissedByAll = (each: RuleReport): boolean =>
       each.resource !== undefined &&
-      !views.hasLoosePods(each.resource.namespace) &&
-      (views.listSharers(each.resource) ?? []).every(holdsIn);
+      !sharing.hasLoosePods(each.resource.namespace) &&
+      (sharing.listSharers(each.resource) ?? []).every(holdsIn);
     return !isAbsence || group.every(isMissedByAll) ? [mergeIntoFinding(group, group[0].isEverywhere === true)] : [];
   }
   const sharers = loose.map(({ resource, report }) => {
-    const all = views.listSharers(resource) ?? [];
+    const all = sharing.listSharers(resource) ?? [];
     if (isAbsence || all.length === 0) return all;
     const policies = (report.blockades ?? []).flatMap(({ gate }) =>
       gate.policies.map((each) => each.resource.file.path),
@@ -113,7 +113,7 @@ function judgeAcrossEnvironments(group: ReportGroup, views: LooseSharing): Findi
   });
   const finding = (): Finding => mergeIntoFinding(group, sharers.flat().every(holdsIn));
   if (!isAbsence) return reporting.size > 1 || sharers.some(({ length }) => length === 0) ? [finding()] : [];
-  if (!sharers.flat().every(holdsIn) || loose.every(({ resource }) => views.isKeptApart(resource))) return [];
+  if (!sharers.flat().every(holdsIn) || loose.every(({ resource }) => sharing.isKeptApart(resource))) return [];
   const surest = [...groupBy(group, findEnvironment).values()].map(
     (own) => minBy(own, ({ report }) => -rankSeverity(report.severity)) ?? own[0],
   );

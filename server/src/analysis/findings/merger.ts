@@ -10,7 +10,7 @@ import { doubtUnreadFiles } from './partial-view';
 import { FindingStore } from './store';
 
 interface MergerSources {
-  readonly views: LooseSharing;
+  readonly sharing: LooseSharing;
   /** The reports in a file from every source, as they were placed. */
   listReportsIn(path: string): RuleReport[];
   listInputs(environment: Environment | undefined): readonly Inputs[];
@@ -28,10 +28,10 @@ export class FindingMerger {
   private readonly suppressedByPath = new Map<string, SuppressedFinding[]>();
   private readonly fetchedReports: FetchedReports;
 
-  constructor(private readonly host: MergerSources) {
+  constructor(private readonly sources: MergerSources) {
     this.fetchedReports = new FetchedReports({
       listReportsIn: (path) => this.listReportsIn(path),
-      listInputs: (environment) => host.listInputs(environment),
+      listInputs: (environment) => sources.listInputs(environment),
       onChange: (path) => this.stale.add(path),
     });
   }
@@ -47,13 +47,13 @@ export class FindingMerger {
 
   merge(path: string): void {
     const [root, file, reports] = [
-      this.host.getRoot(path),
-      this.host.file(path),
+      this.sources.getRoot(path),
+      this.sources.file(path),
       this.fetchedReports.listReportsIn(path),
     ];
     const suppressed: SuppressedFinding[] = [];
     const shown = root.excludes(path) ? [] : reports;
-    const findings = mergeReports(shown, root.config, this.host.views, (each) => suppressed.push(each));
+    const findings = mergeReports(shown, root.config, this.sources.sharing, (each) => suppressed.push(each));
     // The last good objects of a broken file point into text that is gone.
     this.findings.set(
       path,
@@ -69,7 +69,7 @@ export class FindingMerger {
   }
 
   private listReportsIn(path: string): RuleReport[] {
-    const reports = this.host.listReportsIn(path);
+    const reports = this.sources.listReportsIn(path);
     return this.isPartial ? reports.filter(({ report }) => !report.restsOnAbsence).map(doubtUnreadFiles) : reports;
   }
 }

@@ -73,7 +73,7 @@ class Fixer {
   }
 
   listUnfixed(): UnfixedFinding[] {
-    return this.listWanted().map((finding) => ({ finding, fix: this.declined.get(getPlace(finding)) }));
+    return this.listWanted().map((finding) => ({ finding, fix: this.declined.get(makeFindingKey(finding)) }));
   }
 
   /**
@@ -102,18 +102,18 @@ class Fixer {
     const { rule, about, at } = finding;
     const alike = this.workspace.listFindingsIn(at.file.path).filter((now) => now.rule === rule && now.about === about);
     const found =
-      alike.find((now) => now.at.start === at.start) ?? alike.find((now) => !this.declined.has(getPlace(now)));
+      alike.find((now) => now.at.start === at.start) ?? alike.find((now) => !this.declined.has(makeFindingKey(now)));
     return found && this.options.isWanted(found) ? found : undefined;
   }
 
   /** Fixes one finding. Returns whether the fix that it applied was a safe one. */
   private fixAlone(finding: Finding): boolean {
-    if (this.declined.has(getPlace(finding))) return false;
+    if (this.declined.has(makeFindingKey(finding))) return false;
     const fix = this.choose(finding);
     this.position = fix?.position ?? 0;
     const isAllowed = fix?.safety === 'safe' || (fix?.safety === 'unsafe' && this.options.allowsUnsafe === true);
     if (isAllowed && this.apply(fix.splices, [{ finding, title: fix.title }])) return fix.safety === 'safe';
-    this.declined.set(getPlace(finding), fix);
+    this.declined.set(makeFindingKey(finding), fix);
     return false;
   }
 
@@ -194,7 +194,7 @@ function identifyObject(value: Value): string {
   return JSON.stringify([kind, metadata]);
 }
 
-function getPlace(finding: Finding): string {
+function makeFindingKey(finding: Finding): string {
   return `${finding.at.file.path} ${finding.at.start} ${makeSignature(finding)}`;
 }
 

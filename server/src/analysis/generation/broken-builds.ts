@@ -39,7 +39,7 @@ export function findRefusalToSave(workspace: Workspace, texts: ReadonlyMap<strin
       return `No policies were saved, because nothing would deploy ${name}. Print them, and place them in a file that an entry point takes.`;
     }
     const [astray] = [...namespaces].flatMap(([environment, own]) =>
-      describeAstray(environment, own, [...texts.keys()]),
+      describeClustersLackingNamespace(environment, own, [...texts.keys()]),
     );
     return (
       astray &&
@@ -57,7 +57,11 @@ function listNamespacesIn(environment: Environment): Set<string> {
 }
 
 /** Names the clusters that would deploy a new policy and lack its namespace, which stops their whole layer. */
-function describeAstray(environment: Environment, namespaces: ReadonlySet<string>, paths: readonly string[]): string[] {
+function describeClustersLackingNamespace(
+  environment: Environment,
+  namespaces: ReadonlySet<string>,
+  paths: readonly string[],
+): string[] {
   return paths
     .flatMap((path) => environment.listSubjectsIn(path))
     .filter(({ resource: { namespace } }) => namespace !== '' && isLiteral(namespace) && !namespaces.has(namespace))

@@ -72,7 +72,7 @@ export class BuildLayers {
     const effective = settings ?? kustomization;
     if (!effective || withThoseAbove(above).some((each) => each.path === path)) return;
     if (above && ++this.inner > MOST_LAYERS) return;
-    const listed = listListedPaths(effective, folder);
+    const listed = listResourcePaths(effective, folder);
     const own = path ?? listed.find((each) => this.workspace.file(each)) ?? folder;
     const layer = { settings: effective, kustomization, folder, path: own, listed, above };
     this.all.push(layer);
@@ -128,7 +128,7 @@ export function getFolder(kustomization: Field): string {
   return posix.dirname(kustomization.span.file.path);
 }
 
-export function listListedPaths(kustomization: Field, folder = getFolder(kustomization)): string[] {
+export function listResourcePaths(kustomization: Field, folder = getFolder(kustomization)): string[] {
   return readSettingItems(kustomization, 'resources', 'bases', 'components').map((entry) =>
     posix.join(folder, entry.text() ?? ''),
   );

@@ -11,7 +11,7 @@ import { isDefined, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import type { Environment } from '../environment';
 import { findReference } from '../findings/fetched-reports';
-import { getContents, shareTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
+import { getNamespaceContents, shareTarget, type AnyTarget, type NamespaceTarget, type Target } from '../targets';
 import type { Workspace } from '../workspace';
 import {
   addsToSelectors,
@@ -24,7 +24,7 @@ import {
 import type { GeneratedScope, GenerationRun } from './run';
 
 export interface Placement {
-  readonly outcome: GeneratedScope;
+  readonly generatedScope: GeneratedScope;
   readonly folder: string;
   /** The kustomization that has to list the file. */
   readonly kustomization?: Field | undefined;
@@ -67,12 +67,12 @@ export class Placer {
       layers.all.find((layer) => layer.path === path) ?? layers.findLayersListing(path ?? '', namespace)[0];
     const root = withThoseAbove(listing).at(-1);
     if (root) return this.placeInLayer(target, root, [root]);
-    const outcome = this.run.generate(target);
-    if (path === undefined) return { outcome, folder: this.workspace.getRoot('').folder };
+    const generatedScope = this.run.generate(target);
+    if (path === undefined) return { generatedScope, folder: this.workspace.getRoot('').folder };
     const chart = this.workspace.listReleases().find((release) => isChartContent(release.chart, path))?.chart;
     return chart === undefined
-      ? { outcome, folder: posix.dirname(path) }
-      : { outcome, folder: posix.join(chart, 'templates'), isTemplate: true };
+      ? { generatedScope, folder: posix.dirname(path) }
+      : { generatedScope, folder: posix.join(chart, 'templates'), isTemplate: true };
   }
 
   private placeInBuild(target: AnyTarget): Placement | undefined {
@@ -91,14 +91,15 @@ export class Placer {
 
   private placeBesideAnchor(target: AnyTarget): Placement {
     const anchor = 'resource' in target ? target.resource : findAnchor(target);
-    const outcome = this.run.generate(target);
-    if (!anchor || anchor.provenance === 'cluster') return { outcome, folder: this.workspace.getRoot('').folder };
+    const generatedScope = this.run.generate(target);
+    if (!anchor || anchor.provenance === 'cluster')
+      return { generatedScope, folder: this.workspace.getRoot('').folder };
     const path = getPath(anchor);
-    if (isUntitledPath(path)) return { outcome, folder: this.workspace.getRoot(path).folder, untitled: path };
+    if (isUntitledPath(path)) return { generatedScope, folder: this.workspace.getRoot(path).folder, untitled: path };
     const isTemplate = anchor.provenance === 'helm';
     // The objects of a packed dependency are shown in Chart.yaml.
     const below = isTemplate && posix.basename(path) === CHART_FILE ? 'templates' : '';
-    return { outcome, folder: posix.join(posix.dirname(path), below), isTemplate };
+    return { generatedScope, folder: posix.join(posix.dirname(path), below), isTemplate };
   }
 
   /** Places policies beside their job. A job in a base serves every overlay, so they have to be the same in all. */
@@ -119,12 +120,12 @@ export class Placer {
       style: { namespace, expressions: above.some(addsToSelectors) },
       isConfined: above.some((each) => twins.some(({ resource }) => findNamespaceIn(each) === resource.namespace)),
     };
-    const outcome = this.run.generate(target, options);
-    const text = printPolicies(outcome.policies);
+    const generatedScope = this.run.generate(target, options);
+    const text = printPolicies(generatedScope.policies);
     const isShared = twins.every((twin) => printPolicies(this.run.generate(twin, options).policies) === text);
     // Kustomize reads no file above the folder of a kustomization.
     const folder = isWithin(layer.folder, path) ? posix.dirname(path) : layer.folder;
-    return isShared ? { outcome, folder, kustomization: layer.kustomization } : undefined;
+    return isShared ? { generatedScope, folder, kustomization: layer.kustomization } : undefined;
   }
 
   /** The lowest layer that holds the namespace and all its pods, and whose every build needs the same policies. */
@@ -134,7 +135,7 @@ export class Placer {
       resources
         .filter((resource) => this.isInLayer(resource, environment))
         .flatMap((resource) => this.getLayers(environment).findLayersListing(getPath(resource), namespace));
-    const { declared, inside } = getContents(target);
+    const { declared, inside } = getNamespaceContents(target);
     // An environment of several builds may declare the namespace in one, and have the pods in another.
     const whole = listLayersAboveAll(holdersOf([...inside, ...(declared ? [declared] : [])]));
     const candidates = whole.length > 0 ? whole : listLayersAboveAll(holdersOf(inside));
@@ -154,12 +155,12 @@ export class Placer {
     if (!uses.every((use) => keepsNamespace(use, target.namespace))) return undefined;
     const above = uses.flatMap(withThoseAbove);
     const placement = this.placeInLayer(target, layer, above);
-    const text = printPolicies(placement.outcome.policies);
+    const text = printPolicies(placement.generatedScope.policies);
     const isShared = environments
       .filter((environment) => environment !== target.environment)
       .every(
         (environment) =>
-          printPolicies(this.placeInLayer({ ...target, environment }, layer, above).outcome.policies) === text,
+          printPolicies(this.placeInLayer({ ...target, environment }, layer, above).generatedScope.policies) === text,
       );
     return isShared ? placement : undefined;
   }
@@ -170,11 +171,11 @@ export class Placer {
     { kustomization, folder }: BuildLayer,
     changing: readonly BuildLayer[],
   ): Placement {
-    const outcome = this.run.generate(target, {
+    const generatedScope = this.run.generate(target, {
       style: { expressions: changing.some(addsToSelectors) },
       isConfined: changing.some((layer) => findNamespaceIn(layer) !== undefined),
     });
-    return { outcome, folder, kustomization };
+    return { generatedScope, folder, kustomization };
   }
 
   private isInLayer(resource: Resource, environment: Environment): boolean {
@@ -199,7 +200,7 @@ export function getPath({ root }: Resource): string {
  * environments share. The Namespace comes before the pods only if its folder holds them too.
  */
 export function findAnchor(target: NamespaceTarget): Resource | undefined {
-  const { declared, inside } = getContents(target);
+  const { declared, inside } = getNamespaceContents(target);
   const holdsPods =
     declared && inside.every((resource) => isWithin(posix.dirname(getPath(declared)), getPath(resource)));
   const candidates = (holdsPods ? [declared, ...inside] : [...inside, declared]).filter(isDefined);

@@ -15,10 +15,10 @@ const SEPARATOR = /^(?=---(?:\s|$))/m;
 export function withPolicies(text: string, yaml: string, scope: Scope): string | undefined {
   const fresh = listResourcesIn(yaml);
   // The namespace may be left to `kubectl` or to Kustomize.
-  const homes = [scope.namespace, ...fresh.map(getHome)];
+  const homes = [scope.namespace, ...fresh.map(getTargetNamespace)];
   const isOurs = (resource: Resource): boolean => {
     const { target, variant = scope.variant } = readMarker(resource) ?? {};
-    return target === scope.target && variant === scope.variant && homes.includes(getHome(resource));
+    return target === scope.target && variant === scope.variant && homes.includes(getTargetNamespace(resource));
   };
   const documents = text.split(SEPARATOR).map((source) => {
     const resources = listResourcesIn(source);
@@ -43,7 +43,7 @@ export function appendPolicies(text: string, yaml: string): string {
 /** Whether a text has the policies of a target that differs from a scope in its namespace alone. */
 export function holdsPoliciesElsewhere(text: string, { target, namespace }: Scope): boolean {
   return listResourcesIn(text).some(
-    (resource) => readMarker(resource)?.target === target && getHome(resource) !== namespace,
+    (resource) => readMarker(resource)?.target === target && getTargetNamespace(resource) !== namespace,
   );
 }
 
@@ -51,7 +51,7 @@ function matchLineEnds(written: string, text: string): string {
   return text.includes('\r\n') ? written.replaceAll('\n', '\r\n') : written;
 }
 
-function getHome(resource: Resource): string {
+function getTargetNamespace(resource: Resource): string {
   return readMarker(resource)?.namespace ?? resource.namespace;
 }
 

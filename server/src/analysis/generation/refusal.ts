@@ -7,7 +7,7 @@ import { formatList } from '../../util/words';
 import type { UnreadSource } from '../coverage/unbuilt';
 import { listUnreadSources } from '../coverage/unread';
 import type { Environment } from '../environment';
-import { excludeLine, findExclusionPattern } from '../files/exclusions';
+import { findExclusionPattern, printExcludeLine } from '../files/exclusions';
 import { LOOSE_ENVIRONMENT } from '../findings/finding';
 import type { AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
@@ -39,7 +39,7 @@ export function findRefusalToGenerate(workspace: Workspace, targets: readonly An
   const patterns = unique(
     blocking.flatMap(({ at }) => findExclusionPattern(at.file, workspace.getRoot(at.file.path)) ?? []),
   );
-  const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${excludeLine(patterns)}`;
+  const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${printExcludeLine(patterns)}`;
   return `No policies were generated, because something that could hold a client or a policy was not read. ${describeFirst(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
 }
 

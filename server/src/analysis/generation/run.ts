@@ -1,9 +1,9 @@
 /** Generation for several targets at once, with the choices that each was generated with before. */
 import type { Choices } from '../../config/generate';
-import { generateFor, printPolicies, type GeneratedPolicies, type GenerateOptions } from '../../generate/generate';
+import { generateForScope, printPolicies, type GeneratedPolicies, type GenerateOptions } from '../../generate/generate';
 import { readMarker } from '../../generate/marker';
 import { makeFaithfulName } from '../../generate/names';
-import { getSource, getViews, type Scope } from '../../generate/scope';
+import { getViews, makeSourceKey, type Scope } from '../../generate/scope';
 import { Surroundings } from '../../generate/surroundings';
 import type { Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
@@ -16,7 +16,7 @@ export interface GeneratedScope extends GeneratedPolicies {
 }
 
 export class GenerationRun {
-  private readonly resources: ReadonlySet<ReturnType<typeof getSource>>;
+  private readonly resources: ReadonlySet<ReturnType<typeof makeSourceKey>>;
   private readonly namespaces: ReadonlySet<string>;
   /** For each rule that several targets would write, the one that does. */
   private readonly claims = new Map<string, string>();
@@ -26,7 +26,7 @@ export class GenerationRun {
     /** Gives the choices for a target, from those that it was last generated with. */
     private readonly choose: (earlier: Choices) => Choices,
   ) {
-    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? getSource(target.resource) : [])));
+    this.resources = new Set(targets.flatMap((target) => ('resource' in target ? makeSourceKey(target.resource) : [])));
     this.namespaces = new Set(
       targets.flatMap((target) => ('resource' in target || target.family ? [] : target.namespace)),
     );
@@ -38,7 +38,7 @@ export class GenerationRun {
     const claimant = makeKey(scope);
     const batch = {
       covers: (group: PodGroup): boolean =>
-        this.resources.has(getSource(group.resource)) || this.namespaces.has(group.namespace),
+        this.resources.has(makeSourceKey(group.resource)) || this.namespaces.has(group.namespace),
       claim: (rule: string, environment: string): boolean => {
         if (!this.claims.has(environment + rule)) this.claims.set(environment + rule, claimant);
         return this.claims.get(environment + rule) === claimant;
@@ -46,17 +46,17 @@ export class GenerationRun {
     };
     return {
       scope,
-      ...generateFor(scope, model, { ...this.choose(getEarlierChoices(scope, model)), ...options, batch }),
+      ...generateForScope(scope, model, { ...this.choose(getEarlierChoices(scope, model)), ...options, batch }),
     };
   }
 
   /** Generates for one stream of YAML, where the policies of several environments must not share a name. */
   generateTogether(): GeneratedScope[] {
-    const outcomes = this.targets.map((target) => ({ target, outcome: this.generate(target) }));
-    return [...groupBy(outcomes, ({ outcome }) => makeKey(outcome.scope)).values()].flatMap((twins) => {
-      if (twins.length === 1) return twins[0].outcome;
-      const distinct = uniqueBy(twins, ({ outcome }) => printPolicies(outcome.policies));
-      if (distinct.length === 1) return twins[0].outcome;
+    const results = this.targets.map((target) => ({ target, generatedScope: this.generate(target) }));
+    return [...groupBy(results, ({ generatedScope }) => makeKey(generatedScope.scope)).values()].flatMap((twins) => {
+      if (twins.length === 1) return twins[0].generatedScope;
+      const distinct = uniqueBy(twins, ({ generatedScope }) => printPolicies(generatedScope.policies));
+      if (distinct.length === 1) return twins[0].generatedScope;
       return distinct.map(({ target }) =>
         this.generate(target, { variant: makeFaithfulName(target.environment.name, '/') }),
       );

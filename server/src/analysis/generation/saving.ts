@@ -12,14 +12,14 @@ import type { ReadFile } from '../files/store';
 import { computeSplices } from '../splices';
 import { buildScope, type AnyTarget } from '../targets';
 import type { Workspace } from '../workspace';
-import { getFolder, listListedPaths } from './layers';
+import { getFolder, listResourcePaths } from './layers';
 import { getPath, Placer, type Placement } from './placement';
 import { appendPolicies, holdsPoliciesElsewhere, withPolicies } from './policy-file';
 import { listNotesOnUnread } from './refusal';
 import { findEarlierPolicy, type GeneratedScope, type GenerationRun } from './run';
 
 export interface Saving {
-  readonly outcome: GeneratedScope;
+  readonly generatedScope: GeneratedScope;
   readonly yaml: string;
   readonly path: string;
   /** The text of the file, unless it is new. */
@@ -55,10 +55,10 @@ export class Saver {
 
   plan(target: AnyTarget): Saving {
     const placement = this.placer.place(target);
-    const { outcome, isTemplate } = placement;
-    const printed = printPolicies(outcome.policies);
+    const { generatedScope, isTemplate } = placement;
+    const printed = printPolicies(generatedScope.policies);
     const yaml = isTemplate ? printed.replaceAll('{{', '{{ "{{" }}') : printed;
-    const earlier = findEarlierPolicy(outcome.scope, target.environment.model);
+    const earlier = findEarlierPolicy(generatedScope.scope, target.environment.model);
     const earlierPath =
       earlier && earlier.provenance !== 'cluster' && !isFetchedPath(getPath(earlier)) ? getPath(earlier) : undefined;
     const file = this.getFileFor(target, yaml, earlierPath);
@@ -67,7 +67,7 @@ export class Saver {
     const isMoved = posix.dirname(file.path) !== placement.folder;
     const isDeployed = file.path === earlierPath && (earlier?.provenance === 'kustomize' || isMoved);
     const wanted = [
-      { edits: outcome.edits, steps: describeEdits(outcome) },
+      { edits: generatedScope.edits, steps: describeEdits(generatedScope) },
       ...(yaml === '' || isDeployed ? [] : planListing(placement, file.path)),
     ].filter(({ edits }) => edits.length > 0);
     const possible = wanted.filter(({ edits }) => computeSplices(this.workspace, edits));
@@ -75,19 +75,19 @@ export class Saver {
     const byHand = wanted.filter((each) => !possible.includes(each)).flatMap(({ steps }) => steps);
     return {
       ...file,
-      outcome,
+      generatedScope,
       yaml,
       edits,
       steps: possible.flatMap(({ steps }) => steps),
       notes: [
         ...byHand.map((step) => `JobNet cannot make this change safely, so make it by hand: ${step}.`),
         ...(isTemplate ? ['The names and labels are those of this release, so template any that can differ.'] : []),
-        ...outcome.advice,
+        ...generatedScope.advice,
         ...this.unread,
       ],
       replaces:
         (file.before !== undefined && file.before !== file.after) ||
-        edits.some((edit) => edit === outcome.embedded && edit.field.exists),
+        edits.some((edit) => edit === generatedScope.embedded && edit.field.exists),
     };
   }
 
@@ -98,8 +98,8 @@ export class Saver {
 
   /** The file that has the policies already, or else the first name that is free. */
   private getFileFor(target: AnyTarget, yaml: string, earlier?: string): PolicyFile {
-    const { folder, outcome, untitled } = this.placer.place(target);
-    const { scope } = outcome;
+    const { folder, generatedScope, untitled } = this.placer.place(target);
+    const { scope } = generatedScope;
     const plain = this.getFilesNamed(folder, scope.stem);
     const qualified = this.getFilesNamed(folder, `${scope.stem}-${makeFaithfulName(scope.namespace)}`);
     const isAddition = !scope.resource && scope.variant !== undefined;
@@ -132,12 +132,14 @@ export class Saver {
 
   /** Whether a target in another namespace is about to be saved under the same name. */
   private hasNamesake(target: AnyTarget): boolean {
-    const { folder, outcome } = this.placer.place(target);
+    const { folder, generatedScope } = this.placer.place(target);
     // The overlays of one manifest share its file, whatever namespaces they give it.
-    const others = this.byStem.get(outcome.scope.stem)?.filter((other) => !isSameManifest(target, other)) ?? [];
+    const others = this.byStem.get(generatedScope.scope.stem)?.filter((other) => !isSameManifest(target, other)) ?? [];
     return others
       .map((other) => this.placer.place(other))
-      .some((other) => other.folder === folder && other.outcome.scope.namespace !== outcome.scope.namespace);
+      .some(
+        (other) => other.folder === folder && other.generatedScope.scope.namespace !== generatedScope.scope.namespace,
+      );
   }
 
   /** The numbered files of a stem that exist, and the next free path. */
@@ -161,7 +163,7 @@ function isSameManifest(a: AnyTarget, b: AnyTarget): boolean {
 }
 
 function planListing({ kustomization }: Placement, path: string): { edits: Edit[]; steps: string[] }[] {
-  if (!kustomization || listListedPaths(kustomization).includes(path)) return [];
+  if (!kustomization || listResourcePaths(kustomization).includes(path)) return [];
   const entry = posix.relative(getFolder(kustomization), path);
   const name = kustomization.span.file.path.split('/').slice(-2).join('/');
   return [{ edits: [appendItem(readSetting(kustomization, 'resources'), entry)], steps: [`list ${entry} in ${name}`] }];

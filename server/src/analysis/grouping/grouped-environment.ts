@@ -48,9 +48,11 @@ export class GroupedEnvironment {
     this.buildGaps = [...plan.buildGaps, ...parts.flatMap(({ buildGaps }) => buildGaps)];
     if (plan.doubt) this.buildGaps = this.buildGaps.map(asStray);
     if (isSame) return;
-    const [supplied, keys] = [new Set(before), new Set(parts.map(getSource))];
-    for (const part of before) if (!keys.has(getSource(part))) yield* this.environment.supply(getSource(part), []);
-    for (const part of parts) if (!supplied.has(part)) yield* this.environment.supply(getSource(part), part.resources);
+    const [supplied, keys] = [new Set(before), new Set(parts.map(getSourceName))];
+    for (const part of before)
+      if (!keys.has(getSourceName(part))) yield* this.environment.supply(getSourceName(part), []);
+    for (const part of parts)
+      if (!supplied.has(part)) yield* this.environment.supply(getSourceName(part), part.resources);
     [this.parts, this.join] = [parts, undefined];
   }
 
@@ -94,7 +96,7 @@ export class GroupedEnvironment {
 }
 
 /** The name of a part as a source. It differs from any path, which names the source of that file's plain manifests. */
-function getSource({ recipe }: Part): string {
+function getSourceName({ recipe }: Part): string {
   return `part ${recipe.key}`;
 }
 

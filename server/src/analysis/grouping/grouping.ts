@@ -37,9 +37,9 @@ export class Grouping {
   readonly loose: Environment;
   readonly looseManifests: LooseManifests;
   readonly buildGaps: BuildGaps;
-  private layout: Inventory | undefined;
+  private inventory: Inventory | undefined;
   /** The environments, the loose one first. */
-  private members: readonly GroupedEnvironment[];
+  private grouped: readonly GroupedEnvironment[];
   private readonly parts: PartCache;
   private readonly entryPoints = new Map<string, readonly Resource[]>();
   private readonly plainFiles: PlainFiles;
@@ -53,7 +53,7 @@ export class Grouping {
     const plan = planLooseEnvironment(options.files);
     this.loose = options.createEnvironment(plan.name, plan.root);
     const grouped = new GroupedEnvironment(this.loose, plan);
-    this.members = [grouped];
+    this.grouped = [grouped];
     const finder = new TieFinder(options.config);
     this.plainFiles = new PlainFiles(options.files, finder);
     this.looseManifests = new LooseManifests(grouped, this.plainFiles, finder, options.onChange);
@@ -95,17 +95,17 @@ export class Grouping {
 
   /** The environments as far as `update` has got, the loose one first. */
   listEnvironments(): Environment[] {
-    return this.members.map(({ environment }) => environment);
+    return this.grouped.map(({ environment }) => environment);
   }
 
   /** The environments that a file has a bearing on, as far as `update` has got. */
   listEnvironmentsOf(path: string): Environment[] {
-    return this.members.filter((grouped) => grouped.holds(path)).map(({ environment }) => environment);
+    return this.grouped.filter((grouped) => grouped.holds(path)).map(({ environment }) => environment);
   }
 
   findGrouped(environment: Environment): GroupedEnvironment | undefined {
     this.update();
-    return this.members.find((grouped) => grouped.environment === environment);
+    return this.grouped.find((grouped) => grouped.environment === environment);
   }
 
   findPlainFile(path: string): PlainFile | undefined {
@@ -137,28 +137,28 @@ export class Grouping {
   }
 
   /** Why an environment is probably deployed nowhere. */
-  doubtAbout(environment: Environment): Doubt | undefined {
-    return this.members.find((grouped) => grouped.environment === environment)?.plan.doubt;
+  doubtDeployment(environment: Environment): Doubt | undefined {
+    return this.grouped.find((grouped) => grouped.environment === environment)?.plan.doubt;
   }
 
   /** Whether a file is content of a chart, whose text is Helm's business and need not be YAML. */
   isInChart(path: string): boolean {
-    return this.layout?.isInChart(path) ?? false;
+    return this.inventory?.isInChart(path) ?? false;
   }
 
   listBuildGapsIn(environments: readonly Environment[]): PlacedBuildGap[] {
     const wanted = new Set(environments);
-    return this.members
+    return this.grouped
       .filter(({ environment }) => wanted.has(environment))
       .flatMap((grouped) => grouped.placeBuildGaps());
   }
 
   private listAllParts(): Part[] {
-    return unique(this.members.flatMap(({ parts }) => parts));
+    return unique(this.grouped.flatMap(({ parts }) => parts));
   }
 
   private get isBehind(): boolean {
-    return this.running !== undefined || !this.layout || this.changedPaths.size + this.otherChanges.length > 0;
+    return this.running !== undefined || !this.inventory || this.changedPaths.size + this.otherChanges.length > 0;
   }
 
   /** Takes in the changes so far. Those that come during a pause wait for the next round. */
@@ -169,9 +169,9 @@ export class Grouping {
     yield* this.parts.outdate(
       (inputs) => changed.some((path) => inputs.dependsOn(path)) || others.some((affects) => affects(inputs)),
     );
-    const inventory = this.layout && !changed.some(isBuildFile) ? this.layout : yield* takeInventory(files);
-    yield* this.noteEntryPoints(this.layout ? changed : files.paths(), inventory);
-    const sources = { layout: inventory, entryPoints: this.entryPoints, parts: this.parts, files };
+    const inventory = this.inventory && !changed.some(isBuildFile) ? this.inventory : yield* takeInventory(files);
+    yield* this.noteEntryPoints(this.inventory ? changed : files.paths(), inventory);
+    const sources = { inventory, entryPoints: this.entryPoints, parts: this.parts, files };
     const plans = yield* planEnvironments(sources);
     const parts = plans.flatMap(({ layers }) => layers.map(({ part }) => part));
     for (const recipe of inventory.spareComponents) parts.push(yield* this.parts.build(recipe));
@@ -181,11 +181,11 @@ export class Grouping {
 
     const isRenamed = yield* this.reshape(withDistinctNames([...plans, ...bundles]));
     // Messages name environments, and what is said of a file depends on whether it lies in a chart.
-    if (isRenamed || inventory.chartFolders.join() !== this.layout?.chartFolders.join())
+    if (isRenamed || inventory.chartFolders.join() !== this.inventory?.chartFolders.join())
       files.paths().forEach(onChange);
-    this.layout = inventory;
-    yield* this.looseManifests.update(different, this.members.slice(1));
-    this.buildGaps.update(new Map(this.members.map((each) => [each.environment, each.buildGaps])), this.loose);
+    this.inventory = inventory;
+    yield* this.looseManifests.update(different, this.grouped.slice(1));
+    this.buildGaps.update(new Map(this.grouped.map((each) => [each.environment, each.buildGaps])), this.loose);
   }
 
   private *noteEntryPoints(paths: readonly string[], inventory: Inventory): Steps {
@@ -203,8 +203,8 @@ export class Grouping {
 
   /** Makes the environments match some plans. Returns whether one came or went. */
   private *reshape(plans: readonly Plan[]): Steps<boolean> {
-    const before = new Map(this.members.map((grouped) => [grouped.plan.name, grouped]));
-    const members: GroupedEnvironment[] = [];
+    const before = new Map(this.grouped.map((grouped) => [grouped.plan.name, grouped]));
+    const current: GroupedEnvironment[] = [];
     let isRenamed = false;
     for (const plan of plans) {
       const old = before.get(plan.name);
@@ -212,11 +212,11 @@ export class Grouping {
       const grouped = old ?? new GroupedEnvironment(this.options.createEnvironment(plan.name, plan.root), plan);
       isRenamed ||= !old || old.plan.doubt !== plan.doubt;
       yield* grouped.follow(plan);
-      members.push(grouped);
+      current.push(grouped);
       yield;
     }
     for (const { environment } of before.values()) yield* environment.dispose();
-    this.members = members;
+    this.grouped = current;
     return isRenamed || before.size > 0;
   }
 }

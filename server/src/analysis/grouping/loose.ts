@@ -5,7 +5,7 @@ import type { Steps } from '../../util/steps';
 import type { Environment, RuleReport } from '../environment';
 import type { GroupedEnvironment } from './grouped-environment';
 import { LooseIndex } from './joins';
-import { reportRival, reportUnlisted, reportUnreached } from './not-deployed';
+import { reportRival, reportUnlistedPolicy, reportUnreachedPolicy } from './not-deployed';
 import type { PlainFiles } from './plain-files';
 import type { Plan } from './plans';
 import type { TieFinder } from './ties';
@@ -75,7 +75,7 @@ export class LooseManifests {
   listReportsIn(path: string): RuleReport[] {
     const { resources = [], kustomization, role } = this.plainFiles.special.get(path) ?? {};
     const policy = kustomization && resources.find(isPolicy);
-    if (policy) return reportUnlisted(policy, kustomization);
+    if (policy) return reportUnlistedPolicy(policy, kustomization);
     if (role === 'copy' && this.own.plain.has(path))
       return resources.filter(isPolicy).flatMap((each) =>
         reportRival(
@@ -89,7 +89,7 @@ export class LooseManifests {
     if (!unreached) return [];
     return [...groupBy(unreached, ({ resource }) => resource)].map(([resource, own]) => {
       const clusters = own.map(({ plan }) => plan.name);
-      return reportUnreached(resource, clusters);
+      return reportUnreachedPolicy(resource, clusters);
     });
   }
 

@@ -12,7 +12,7 @@ import type { Environment, RuleReport } from '../environment';
 /**
  * Reports a policy that its kustomization does not list. A file gets one finding, since one line lists all it holds.
  */
-export function reportUnlisted(policy: Resource, kustomization: SourceFile): RuleReport[] {
+export function reportUnlistedPolicy(policy: Resource, kustomization: SourceFile): RuleReport[] {
   const node = findKustomizationDocument(kustomization)?.root;
   if (!node) return [];
   const resources = readSetting(Field.root(node), 'resources');
@@ -29,7 +29,7 @@ export function reportUnlisted(policy: Resource, kustomization: SourceFile): Rul
 }
 
 /** A note on a policy that no entry point deploys. It may be applied by hand or from another repository. */
-export function reportUnreached(policy: Resource, clusters: readonly string[]): RuleReport {
+export function reportUnreachedPolicy(policy: Resource, clusters: readonly string[]): RuleReport {
   const message =
     `${describeResource(policy)} would apply in ${formatList(clusters)}, but no entry point deploys its file, so it is ` +
     'left out there. If something else applies it, name it under "environments" in .jobnet.yaml.';

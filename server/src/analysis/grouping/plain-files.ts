@@ -44,7 +44,7 @@ export class PlainFiles {
   /** The files that lie in a folder of policies just below a kustomization. */
   private readonly belowKustomizations = new Set<string>();
   private readonly built = new BuiltNames();
-  private layout: Inventory | undefined;
+  private inventory: Inventory | undefined;
   private used: ReadonlySet<string> = new Set();
   private usedFolders: ReadonlySet<string> = new Set();
   private parts: readonly Part[] = [];
@@ -56,8 +56,8 @@ export class PlainFiles {
 
   /** Decides the roles again. Returns the paths whose objects or role changed. */
   *update(changed: readonly string[], inventory: Inventory, parts: readonly Part[]): Steps<string[]> {
-    const paths = new Set(inventory === this.layout ? changed : [...changed, ...this.files.paths()]);
-    this.layout = inventory;
+    const paths = new Set(inventory === this.inventory ? changed : [...changed, ...this.files.paths()]);
+    this.inventory = inventory;
     if (!isSameList(parts, this.parts)) for (const path of yield* this.takeIn(parts)) paths.add(path);
     // Whether a policy counts as left out depends on the files beside it.
     const folders = new Set(

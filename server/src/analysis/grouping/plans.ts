@@ -52,7 +52,7 @@ export function planLooseEnvironment(files: GroupedFiles): Plan {
 export function* planEnvironments(sources: Sources): Steps<Plan[]> {
   const started = yield* startAll(sources);
   const clusters: ClusterPlan<StartedRollout>[] = [];
-  const strays = findStrays(started, sources.layout);
+  const strays = findStrays(started, sources.inventory);
   const sharing = started.filter((each) => hasEntryPoints(each) && each.kind !== 'configured' && !each.isBootstrap);
   for (const own of groupBy(sharing, (each) => `${strays.has(each)} ${each.root.folder}`).values()) {
     clusters.push(...sortIntoClusters(own, own[0].root.folder).filter(({ members }) => members.some(deploysAnything)));

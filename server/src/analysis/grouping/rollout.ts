@@ -67,16 +67,16 @@ export class Rollout {
   /** Replaces a start that deploys itself with its deployed form, which has the patches and variables. */
   private supersedeStart({ via, part, cluster }: Layer): void {
     if (!via || via.layer.via || cluster !== HOME) return;
-    const redeployed = new Set(part.resources.map(getPlace));
-    if (!redeployed.has(getPlace(via.entry))) return;
-    const isStale = ({ entry, layer }: Visit): boolean => layer === via.layer && redeployed.has(getPlace(entry));
+    const redeployed = new Set(part.resources.map(makeResourceKey));
+    if (!redeployed.has(makeResourceKey(via.entry))) return;
+    const isStale = ({ entry, layer }: Visit): boolean => layer === via.layer && redeployed.has(makeResourceKey(entry));
     for (const visit of this.waiting.filter(isStale)) this.seen.delete(makeKey(visit));
     this.waiting = this.waiting.filter((visit) => !isStale(visit));
     for (const [key, resource] of getIndex(part)) this.referable.set(`${cluster} ${key}`, resource);
   }
 
   private admits({ entry, layer }: Visit): boolean {
-    const above = visitsAbove(layer);
+    const above = listVisitsAbove(layer);
     const depth = above.findIndex((each) => makeKey(each) === makeKey({ entry, layer }));
     const recursions = above.filter((each) => isSameText(each.entry, entry)).length;
     if ((depth !== -1 && !isSelfManagement(above.slice(0, depth + 1))) || recursions >= MOST_RECURSIONS) {
@@ -149,8 +149,8 @@ export class Rollout {
 }
 
 /** The entry points that led to a layer, the nearest first. */
-export function visitsAbove({ via }: Layer): Visit[] {
-  return via ? [via, ...visitsAbove(via.layer)] : [];
+export function listVisitsAbove({ via }: Layer): Visit[] {
+  return via ? [via, ...listVisitsAbove(via.layer)] : [];
 }
 
 /** Whether a circle is a controller that keeps itself up to date, by deploying its own file or the controller. */
@@ -164,10 +164,10 @@ function makeKey({ entry, layer }: Pick<Visit, 'entry' | 'layer'>): string {
 }
 
 function isSameText(a: Resource, b: Resource): boolean {
-  return getPlace(a) === getPlace(b);
+  return makeResourceKey(a) === makeResourceKey(b);
 }
 
-function getPlace({ file, root }: Resource): string {
+function makeResourceKey({ file, root }: Resource): string {
   return `${root.node?.start ?? 0} ${file.path}`;
 }
 

@@ -20,7 +20,7 @@ export interface StartedRollout extends Start, Pick<Rollout, 'layers' | 'refusal
 }
 
 export interface Sources {
-  readonly layout: Inventory;
+  readonly inventory: Inventory;
   /** The entry points as they are written, by path. */
   readonly entryPoints: ReadonlyMap<string, readonly Resource[]>;
   readonly parts: PartCache;
@@ -29,15 +29,15 @@ export interface Sources {
 
 /** Follows every start: those of the inventory in its order, then the files that hold entry points. */
 export function* startAll(sources: Sources): Steps<StartedRollout[]> {
-  const { layout, entryPoints, files } = sources;
-  const all = [...layout.configured.map((start) => withOwnEntryPoints(start, sources)), ...layout.found];
+  const { inventory, entryPoints, files } = sources;
+  const all = [...inventory.configured.map((start) => withOwnEntryPoints(start, sources)), ...inventory.found];
   for (const path of [...entryPoints.keys()].sort(compareText)) {
     const [root, file] = [files.getRoot(path), files.file(path)];
-    if (file && isPatch(file, layout.kustomizations, files)) continue;
+    if (file && isPatch(file, inventory.kustomizations, files)) continue;
     all.push({ kind: 'file', path, name: root.toRelative(path), root, recipes: [makeFileRecipe(path, files)] });
   }
   const rankOf = makeRanker(sources);
-  const findElsewhere = makeFinderOfWritten(sources);
+  const findElsewhere = makeWrittenObjectFinder(sources);
   let candidates = all.toSorted((a, b) => rankOf(a) - rankOf(b));
   for (;;) {
     const [started, users] = [new Map<Start, StartedRollout>(), new Map<string, Start>()];
@@ -80,7 +80,7 @@ function withOwnEntryPoints(start: Start, { entryPoints, files }: Sources): Star
 }
 
 /** Ranks starts. Those that are likeliest to deploy others get the lowest ranks, so that few are built in vain. */
-function makeRanker({ layout, entryPoints }: Sources): (start: Start) => number {
+function makeRanker({ inventory, entryPoints }: Sources): (start: Start) => number {
   const ranks = new Map<string, number>();
   for (const [path, entries] of entryPoints) {
     const deploysFolders = entries.some((entry) => findDeployer(entry)?.deploysFolders);
@@ -88,7 +88,7 @@ function makeRanker({ layout, entryPoints }: Sources): (start: Start) => number 
     const folder = posix.dirname(path);
     ranks.set(folder, Math.min(rank, ranks.get(folder) ?? rank));
     // A file beside a kustomization is probably its input, and is passed over once that has been built.
-    ranks.set(path, layout.isNearKustomization(path) ? 6 : rank + 1);
+    ranks.set(path, inventory.isNearKustomization(path) ? 6 : rank + 1);
   }
   return ({ kind, path }) => {
     if (kind === 'kustomization') return ranks.get(posix.dirname(path)) ?? 5;
@@ -103,12 +103,12 @@ function isBootstrapEntry(entry: Resource): boolean {
 type Finder = (reference: Reference, entry: Resource) => Resource | undefined;
 
 /** Makes a finder of objects as the files spell them. It takes the nearest, and none if two are equally near. */
-function makeFinderOfWritten({ files, layout }: Sources): Finder {
+function makeWrittenObjectFinder({ files, inventory }: Sources): Finder {
   let byName: ReadonlyMap<string, readonly Resource[]> | undefined;
   const written = (): Resource[] =>
     files
       .paths()
-      .filter((path) => !layout.isInChart(path))
+      .filter((path) => !inventory.isInChart(path))
       .flatMap((path) => files.file(path) ?? [])
       .flatMap((file) => files.manifests(file).value.resources);
   return ({ type, namespace, name }, entry) => {

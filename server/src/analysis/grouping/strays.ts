@@ -28,7 +28,7 @@ export function findStrays(started: readonly StartedRollout[], inventory: Invent
   const guarded = new Set(
     following.filter((each) => each.isBootstrap && hasClusterPolicy(each)).map(({ root }) => root),
   );
-  const isPassedOver = findPassedOver(following.filter(({ isBootstrap }) => isBootstrap));
+  const isPassedOver = makePassedOverTest(following.filter(({ isBootstrap }) => isBootstrap));
   return new Set(
     started
       .filter(({ kind, isBootstrap }) => kind !== 'configured' && !isBootstrap)
@@ -41,7 +41,7 @@ export function findStrays(started: readonly StartedRollout[], inventory: Invent
 }
 
 /** Returns a test for an overlay that lies beside one that some cluster deploys, and builds on the same base. */
-function findPassedOver(clusters: readonly StartedRollout[]): (start: StartedRollout) => boolean {
+function makePassedOverTest(clusters: readonly StartedRollout[]): (start: StartedRollout) => boolean {
   const parentOf = (path: string): string => posix.dirname(posix.dirname(path));
   const readBy = ({ part }: Layer): string[] => [...part.inputs.read.keys()].filter(isKustomization);
   const bases = new Set<string>();

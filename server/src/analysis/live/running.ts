@@ -33,7 +33,7 @@ export function listRunningOwners(pods: readonly LiveObject[]): RunningOwner[] {
     return `${pod.metadata.namespace ?? ''}/${kind}/${name}`;
   });
   return Array.from(byOwner, ([id, owned]) => {
-    const alike = byLabels(owned).map((same) => ({
+    const alike = groupByLabels(owned).map((same) => ({
       count: same.length,
       labels: getSharedLabels(same),
       spec: same[0].spec,
@@ -60,7 +60,7 @@ function getOwner(pod: LiveObject): Owner {
   return isDeployed ? { ...owner, kind: 'Deployment', name: owner.name.slice(0, -suffix.length) } : owner;
 }
 
-function byLabels(pods: LivePods): LivePods[] {
+function groupByLabels(pods: LivePods): LivePods[] {
   const values = groupBy(pods.flatMap(listLabels), ([key]) => key);
   const perPod = new Set(
     [...values]

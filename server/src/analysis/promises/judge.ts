@@ -25,7 +25,7 @@ import { divideNamespaces, surveyNamespaces } from './territories';
 const HARMLESS: readonly FailureKind[] = ['pending', 'optional', 'secret'];
 
 export interface JudgeOptions {
-  readonly views: LooseSharing;
+  readonly sharing: LooseSharing;
   readonly isExcluded: (path: string) => boolean;
   /** Is called with the path of each file whose reports may have changed. */
   readonly onChange: (path: string) => void;
@@ -62,7 +62,7 @@ export class PromiseJudge {
     const environments = grouping.listEnvironments();
     if (!environments.some(hasIntent)) return true;
     const circumstances = JSON.stringify([
-      environments.map((each) => [each.name, !grouping.doubtAbout(each)]),
+      environments.map((each) => [each.name, !grouping.doubtDeployment(each)]),
       grouping.buildGaps.listDescriptions(),
     ]);
     const isEdited = this.journal.added.size + this.journal.removed.size > 0;
@@ -92,7 +92,7 @@ export class PromiseJudge {
       yield;
       const { never = [] } = own[0].model.config;
       if (never.length === 0) continue;
-      const territories = divideNamespaces(own.map(surveyNamespaces), this.options.views, (each) =>
+      const territories = divideNamespaces(own.map(surveyNamespaces), this.options.sharing, (each) =>
         this.isCluster(each),
       );
       for (const ban of never) {
@@ -112,7 +112,7 @@ export class PromiseJudge {
   private *judgeBan(ban: Ban, territories: ReadonlyMap<Environment, Territory>): Steps<RuleReport[]> {
     const [{ grouping }, { isExcluded }] = [this, this.options];
     const isShown = (path: string): boolean => !isExcluded(path) && !isLivePath(path) && !isFetchedPath(path);
-    const deployed = [...territories].filter(([environment]) => !grouping.doubtAbout(environment));
+    const deployed = [...territories].filter(([environment]) => !grouping.doubtDeployment(environment));
     const isVacant = (role: 'from' | 'to'): boolean =>
       deployed.every(
         ([, each]) => new NamespaceSketches(resolveEnds(ban, each.model.config)[role], each, '').held.length === 0,

@@ -38,10 +38,10 @@ export function surveyNamespaces(environment: Environment): NamespaceSurvey {
 /** @param isCluster Whether an environment is known to be all that a cluster holds. */
 export function divideNamespaces(
   surveys: readonly NamespaceSurvey[],
-  views: LooseSharing,
+  sharing: LooseSharing,
   isCluster: (environment: Environment) => boolean,
 ): Map<Environment, Territory> {
-  const deployed = surveys.filter(({ environment }) => !views.doubtAbout(environment));
+  const deployed = surveys.filter(({ environment }) => !sharing.doubtAbout(environment));
   const index = (part: 'contents' | 'declared'): Map<string, { survey: NamespaceSurvey }[]> =>
     groupBy(
       deployed.flatMap((survey) => Array.from(survey[part].keys(), (name) => ({ name, survey }))),
@@ -49,14 +49,14 @@ export function divideNamespaces(
     );
   const [filling, declaring] = [index('contents'), index('declared')];
   const isShared = (resource: Resource): boolean =>
-    views.listSharers(resource)?.some((sharer) => !views.doubtAbout(sharer)) === true;
+    sharing.listSharers(resource)?.some((sharer) => !sharing.doubtAbout(sharer)) === true;
 
   const isHeld = ({ environment, contents, declared }: NamespaceSurvey, name: string): boolean => {
     const [inside, [manifest] = []] = [contents.get(name), declared.get(name)];
     const isLoose = environment.name === LOOSE_ENVIRONMENT && surveys.length > 1;
-    if (inside) return !isLoose || !(inside.some(isShared) || inside.every((each) => views.isKeptApart(each)));
-    if (manifest && isLoose && (isShared(manifest) || views.isKeptApart(manifest))) return false;
-    if (manifest && isCluster(environment) && !views.listSharers(manifest)) return true;
+    if (inside) return !isLoose || !(inside.some(isShared) || inside.every((each) => sharing.isKeptApart(each)));
+    if (manifest && isLoose && (isShared(manifest) || sharing.isKeptApart(manifest))) return false;
+    if (manifest && isCluster(environment) && !sharing.listSharers(manifest)) return true;
     // An empty namespace is left to an environment that fills it, unless that one has a Namespace of its own.
     return !filling.get(name)?.some(({ survey }) => {
       const theirs = survey.declared.get(name);
@@ -112,10 +112,10 @@ function getLabelsIn({ environment }: NamespaceSurvey, name: string): Labels {
 
 /** Drops equal namespaces. The labels come from one of several manifests, so a witness has to spell them out. */
 function dropRepeatedNamespaces(places: readonly NamespaceSketch[]): NamespaceSketch[] {
-  return uniqueBy(places, describeNamespace).map((place) => ({ ...place, isSpelt: !place.labels.open }));
+  return uniqueBy(places, makeNamespaceKey).map((place) => ({ ...place, isSpelt: !place.labels.open }));
 }
 
 /** A text that is equal for namespaces with the same name and labels. */
-export function describeNamespace({ name, labels }: NamespaceSketch): string {
+export function makeNamespaceKey({ name, labels }: NamespaceSketch): string {
   return `${name} ${String(labels.open)} ${labels.all.map(({ key, value }) => `${key}=${value}`).join()}`;
 }

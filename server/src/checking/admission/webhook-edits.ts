@@ -64,6 +64,6 @@ export function addExpression({ field }: Selector, key: string, operator: string
   return appendItem(field.get('matchExpressions'), { key, operator, values });
 }
 
-export function turnOff(registration: Registration): Fix {
+export function suggestTurningOff(registration: Registration): Fix {
   return { ...registration.turnOff(), tradeOff: { cost: 'no pod passes through them any more' } };
 }

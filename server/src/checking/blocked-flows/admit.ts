@@ -50,10 +50,11 @@ export function* suggestAdmissionFixes(
   { isSharedNeed = false } = {},
 ): Iterable<Fix> {
   const leavesNote = blockades.some(keepsPortsDenied);
-  for (const fix of listForms(title, findMissing(blockades, model), model, isSharedNeed)) yield { ...fix, leavesNote };
+  for (const fix of suggestFixForms(title, findMissingRules(blockades, model), model, isSharedNeed))
+    yield { ...fix, leavesNote };
 }
 
-function findMissing(blockades: readonly Blockade[], model: Model): MissingRule[] {
+function findMissingRules(blockades: readonly Blockade[], model: Model): MissingRule[] {
   return DIRECTIONS.flatMap((direction) => {
     const own = blockades.filter(({ gate }) => gate.direction === direction);
     return draftRules(unique(own.map(({ flow }) => flow)), direction, model).flatMap((draft) => {
@@ -80,7 +81,7 @@ function findMissingLookups({ draft, gates }: MissingRule, model: Model): Missin
   return draftRules(lookups, 'egress', model).map((each) => ({ draft: { ...each, lookups: ['*'] }, gates: unseen }));
 }
 
-function* listForms(
+function* suggestFixForms(
   title: string,
   missing: readonly MissingRule[],
   model: Model,

@@ -46,14 +46,14 @@ export function writeNewPolicies(missing: readonly MissingRule[], model: Model, 
     if (!beside) return [];
     const rules = policy.rules.map((rule) => adaptDraftTo(rule, beside));
     const draft = { ...policy, labels: withoutCommonLabels(policy.labels, beside), rules, beside };
-    return [...edits, addDocument(beside.root, printAhead(blockers, toPolicySpec(draft, { expressions })))];
+    return [...edits, addDocument(beside.root, printPolicyAhead(blockers, toPolicySpec(draft, { expressions })))];
   });
 }
 
 /**
  * Prints a policy in the dialect of the one that blocks the flow, and at a place in the order where it decides first.
  */
-function printAhead(blockers: readonly Blocker[], spec: PolicySpec): Value {
+function printPolicyAhead(blockers: readonly Blocker[], spec: PolicySpec): Value {
   const denying = blockers
     .filter(({ denial }) => denial)
     .sort((a, b) => a.policy.tier.order - b.policy.tier.order || a.policy.order - b.policy.order);
@@ -75,7 +75,7 @@ export function suggestOverlayFixes(title: string, missing: readonly MissingRule
     newFile: {
       stem,
       beside: pods.resource?.file.path ?? '',
-      objects: drafts.map(({ policy, blockers }) => printAhead(blockers, toPolicySpec(policy, { expressions }))),
+      objects: drafts.map(({ policy, blockers }) => printPolicyAhead(blockers, toPolicySpec(policy, { expressions }))),
     },
   }));
 }

@@ -123,7 +123,10 @@ export function describePortMistake(
 }
 
 /** A fix that adds the right port and closes nothing, since a pod may listen on a port that it does not declare. */
-export function addPort({ policy, rule }: WrittenPort, { port, protocol }: { port: number; protocol: Protocol }): Fix {
+export function suggestAddingPort(
+  { policy, rule }: WrittenPort,
+  { port, protocol }: { port: number; protocol: Protocol },
+): Fix {
   const ports = PortSet.of(port, protocol);
   return { title: `Add ${String(ports)} to the rule`, edits: findWriter(policy)?.addPorts(rule, ports) ?? [] };
 }

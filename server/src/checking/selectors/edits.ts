@@ -1,6 +1,6 @@
 import type { LabelMap } from '../../kubernetes/labels';
 import { isExpression, type Requirement } from '../../kubernetes/selector';
-import { getSpanOfPiece, getSpelling, getTextOfPiece, replacePiece } from '../../kubernetes/spelling';
+import { getPieceSpan, getPieceText, getSpelling, replacePiece } from '../../kubernetes/spelling';
 import { appendItem, removeField, renameKey, setField, type Edit } from '../../manifests/edits/edit';
 import type { Span } from '../../manifests/source-file';
 import { findPeer, type Selection } from '../../model/selections';
@@ -14,7 +14,7 @@ export function changeKey(requirement: Requirement, key: string): Edit[] {
 
 export function changeValue(requirement: Requirement, from: string, to: string): Edit[] {
   return getSpelling(requirement)
-    .values.filter((piece) => getTextOfPiece(piece) === from)
+    .values.filter((piece) => getPieceText(piece) === from)
     .map((piece) => replacePiece(piece, to));
 }
 
@@ -46,18 +46,18 @@ export function replaceByLabels(requirement: Requirement, labels: LabelMap, writ
 
 export function getKeySpan(requirement: Requirement): Span {
   const piece = getSpelling(requirement).key;
-  return piece ? getSpanOfPiece(piece) : requirement.field.keySpan;
+  return piece ? getPieceSpan(piece) : requirement.field.keySpan;
 }
 
 export function getValueSpan(requirement: Requirement, value: string): Span {
-  const piece = getSpelling(requirement).values.find((each) => getTextOfPiece(each) === value);
-  return piece ? getSpanOfPiece(piece) : requirement.field.span;
+  const piece = getSpelling(requirement).values.find((each) => getPieceText(each) === value);
+  return piece ? getPieceSpan(piece) : requirement.field.span;
 }
 
 export function getRequirementSpan(requirement: Requirement): Span {
   const { key, values } = getSpelling(requirement);
   if (key?.isInKey) return requirement.field.fullSpan;
-  return !key && values[0] ? getSpanOfPiece(values[0]) : getKeySpan(requirement);
+  return !key && values[0] ? getPieceSpan(values[0]) : getKeySpan(requirement);
 }
 
 /** Replaces what a subject or a peer asks of a pod's own labels, in the syntax of its policy. */

@@ -142,7 +142,7 @@ function findUnclaimedJob(
   return renamed ?? (unique(candidates.map(({ group }) => group.resource)).length === 1 ? unclaimed[0] : undefined);
 }
 
-export function listNearlySelected({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
+export function listNearlySelectedGroups({ resource, podSelector, scope }: Selection, model: Model): NearlySelected[] {
   const requirements = podSelector?.requirements ?? [];
   const groups = unique(requirements.filter(isPositive).flatMap(({ key }) => model.listPodsLosingLabel(key)));
   return groups.flatMap((group) => {

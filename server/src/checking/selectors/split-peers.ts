@@ -19,7 +19,10 @@ export interface SplitPeer {
  * does match in the other peer's namespaces. Beside a selector for all namespaces it needs none, since it would add
  * nothing.
  */
-export function splitPeerOf({ resource, podSelector, scope, within }: Selection, model: Model): SplitPeer | undefined {
+export function findSplitPeer(
+  { resource, podSelector, scope, within }: Selection,
+  model: Model,
+): SplitPeer | undefined {
   if (!within || typeof scope !== 'string' || !podSelector?.requirements.some(isPositive)) return undefined;
   const { peers } = within.rule;
   const at = peers.indexOf(within.peer);

@@ -55,14 +55,14 @@ export function listPolicyDrift(environment: Environment, live: LiveCluster): Po
     .filter((policy) => !policy.incomplete && isLiteral(getIdentity(policy)) && wasRead(policy))
     .flatMap((policy) => {
       const theirs = listAliases(policy).flatMap((alias) => byIdentity.get(getIdentity(alias)) ?? [])[0];
-      if (!theirs) return [getDrift(policy, 'not-applied')];
+      if (!theirs) return [makeDrift(policy, 'not-applied')];
       const fields = listDifferingFields(policy, theirs);
-      return fields.length > 0 ? [getDrift(policy, 'changed', fields)] : [];
+      return fields.length > 0 ? [makeDrift(policy, 'changed', fields)] : [];
     });
   const names = new Set(written.flatMap(listAliases).map(getIdentity));
   // A policy that an operator made is in no repository.
   const strays = applied.filter(({ resource, owner }) => !owner && !names.has(getIdentity(resource)));
-  return [...ours, ...strays.map(({ resource }) => getDrift(resource, 'only-in-cluster'))];
+  return [...ours, ...strays.map(({ resource }) => makeDrift(resource, 'only-in-cluster'))];
 }
 
 export function pairPolicies(environment: Environment, live: LiveCluster): Pairing[] {
@@ -80,7 +80,7 @@ export function pairPolicies(environment: Environment, live: LiveCluster): Pairi
   );
 }
 
-function getDrift(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {
+function makeDrift(policy: Resource, state: PolicyDrift['state'], fields: readonly string[] = []): PolicyDrift {
   const { namespace, kind, name } = policy;
   return { policy: [namespace, kind, name].filter(Boolean).join('/'), state, fields, at: getNameSpan(policy) };
 }
@@ -99,12 +99,12 @@ function listDifferingLabels({ labels }: PodGroup, actual: LabelMap): LabelDiffe
 }
 
 function listDifferingFields(written: Resource, applied: Resource): string[] {
-  const [ours, theirs] = [getParts(written), getParts(applied)];
+  const [ours, theirs] = [getComparableFields(written), getComparableFields(applied)];
   return unique([...ours.keys(), ...theirs.keys()]).filter((path) => ours.get(path) !== theirs.get(path));
 }
 
 /** The fields of a spec as comparable text, with the defaults that the API server fills in. */
-function getParts(policy: Resource): Map<string, string | undefined> {
+function getComparableFields(policy: Resource): Map<string, string | undefined> {
   const [spec, storage] = [policy.root.get('spec'), getStorage(getType(policy))];
   const defaults = Object.entries(storage.defaultsOf?.(spec) ?? {}).map(
     ([key, value]) => [`spec.${key}`, value] as const,

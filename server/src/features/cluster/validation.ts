@@ -122,7 +122,7 @@ function getPlace(message: string, policy: Resource): Span {
   const path = unknown ?? /\b(?:spec|specs|metadata)\b(?:\.[\w-]+|\[[^\]]*\])*/.exec(message)?.[0];
   if (path === undefined) return getNameSpan(policy);
   const steps = Array.from(path.matchAll(/\[([^\]]*)\]|[^.[]+/g), ([name, inner]) => inner ?? name);
-  const fields = steps.reduce((found, step) => found.flatMap((field) => listFieldsBelow(field, step)), [policy.root]);
+  const fields = steps.reduce((found, step) => found.flatMap((field) => followStep(field, step)), [policy.root]);
   // An error in a map of labels names the map and quotes the culprit, and one in decoding names no item of a list.
   const quoted = /Invalid value: "([^"]*)"/.exec(message)?.[1];
   const type = /cannot unmarshal (\w+)/.exec(message)?.[1];
@@ -135,7 +135,7 @@ function getPlace(message: string, policy: Resource): Span {
   return unknown === undefined ? (byValue?.span ?? byKey?.keySpan ?? first.span) : first.keySpan;
 }
 
-function listFieldsBelow(field: Field, step: string): Field[] {
+function followStep(field: Field, step: string): Field[] {
   if (field.node?.kind !== 'list') return [field.get(step)];
   return /^\d+$/.test(step) ? [field.get(Number(step))] : field.items().map((item) => item.get(step));
 }

@@ -4,7 +4,7 @@ import { findRefusalToGenerate } from '../../analysis/generation/refusal';
 import { findEarlierPolicy } from '../../analysis/generation/run';
 import { buildScope, listTargets, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
-import { generateFor } from '../../generate/generate';
+import { generateForScope } from '../../generate/generate';
 import { describeResource, getDisplayName } from '../../manifests/resource';
 import { toVisibleSpan } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
@@ -74,7 +74,7 @@ function completeForJob(target: Target, outline: Outline, workspace: Workspace):
   if (findRefusalToGenerate(workspace, [target]) !== undefined)
     return handOver(`Says what must be mended first, for ${job}`);
   // Without the marker the text is the author's own, which `jobnet generate` never writes over.
-  const { policies, edits } = generateFor(scope, environment.model, { style: { isUnmarked: true } });
+  const { policies, edits } = generateForScope(scope, environment.model, { style: { isUnmarked: true } });
   return edits.length > 0 || policies.length === 0
     ? handOver(`Opens a review, since ${job} has to change too`)
     : [{ ...common, detail: `Admit only what ${job} needs`, text: writeDocuments(policies, outline) }];

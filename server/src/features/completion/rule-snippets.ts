@@ -12,7 +12,7 @@ import { printRulesIn, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS } from '../../policy/policy';
 import { makeNamespaceSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
-import { listGovernedBy } from '../selectors/policy-rules';
+import { listGovernedGroups } from '../selectors/policy-rules';
 import { endsWith, type Completion, type Site } from './suggestion';
 import { writeItems } from './writing';
 
@@ -53,7 +53,7 @@ export function completeRules(site: Site): Completion[] {
   const direction = DIRECTIONS.find((each) => endsWith(list, 'spec', each) || endsWith(list, 'specs', '#', each));
   if (!direction || role !== 'key' || hasColon || brackets === 'map' || keys.length > 0) return [];
   const groups = readAsWritten(resource, model.objects)
-    .flatMap((policy) => listGovernedBy(policy, model))
+    .flatMap((policy) => listGovernedGroups(policy, model))
     .map(({ target }) => target);
   const snippets = [
     ...draftJobTraffic(groups, model),

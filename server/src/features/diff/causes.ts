@@ -4,7 +4,7 @@ import { compareText, groupBy, isDefined, uniqueBy } from '../../util/collection
 import { capitalise, pluralise } from '../../util/words';
 import type { ChangedPair } from './connections';
 import type { ResourceEdit } from './edits';
-import { listPhrases, listSome, phrase, type DiffReportLine, type Phrase } from './phrase';
+import { joinFirstNames, joinPhrases, phrase, type DiffReportLine, type Phrase } from './phrase';
 import type { Narrator } from './statements';
 
 export interface TracedPair extends ChangedPair {
@@ -18,9 +18,9 @@ export interface EditSummary {
 }
 
 export function summariseByEdit(pairs: readonly TracedPair[], narrator: Narrator): EditSummary[] {
-  return Array.from(groupBy(pairs, makeKeyOfCauses), ([key, same]) => {
-    const edits = uniqueBy(new Set(same.flatMap(({ causes }) => causes)), makeKeyOfEdit);
-    edits.sort((a, b) => compareText(makeKeyOfEdit(a), makeKeyOfEdit(b)));
+  return Array.from(groupBy(pairs, makeCausesKey), ([key, same]) => {
+    const edits = uniqueBy(new Set(same.flatMap(({ causes }) => causes)), makeEditKey);
+    edits.sort((a, b) => compareText(makeEditKey(a), makeEditKey(b)));
     const lines: DiffReportLine[] =
       key === 'removes'
         ? [{ mark: '-', text: [`closes the ${pluralise(same.length, 'connection')} of the pods that are gone`] }]
@@ -32,21 +32,21 @@ export function summariseByEdit(pairs: readonly TracedPair[], narrator: Narrator
 /**
  * A key for the causes of a pair. Workloads that come together, or go together, talk to each other and are one edit.
  */
-function makeKeyOfCauses({ causes }: TracedPair): string {
+function makeCausesKey({ causes }: TracedPair): string {
   const [first] = causes;
   if (first?.of === 'workload' && first.verb !== 'changes') return first.verb;
-  return [...new Set(causes.map(makeKeyOfEdit))].sort(compareText).join('\n');
+  return [...new Set(causes.map(makeEditKey))].sort(compareText).join('\n');
 }
 
-function makeKeyOfEdit({ verb, id }: ResourceEdit): string {
+function makeEditKey({ verb, id }: ResourceEdit): string {
   return `${verb} ${id}`;
 }
 
 function describeEdits(edits: readonly ResourceEdit[]): Phrase {
   if (edits.length === 0) return ['Changes something that policies refer to'];
-  return listPhrases(
+  return joinPhrases(
     [...groupBy(edits, ({ verb }) => verb)].map(
-      ([verb, same], at) => phrase`${[at === 0 ? capitalise(verb) : verb]} ${listSome(same.map(({ id }) => id))}`,
+      ([verb, same], at) => phrase`${[at === 0 ? capitalise(verb) : verb]} ${joinFirstNames(same.map(({ id }) => id))}`,
     ),
   );
 }

@@ -108,10 +108,10 @@ export function isUnchanged({ broken, mended, opened, closed, unreadable }: Comp
 /** The changed pairs with their causes. Spare ends are kept only where an edit would otherwise seem to open nothing. */
 function tracePairs(
   all: readonly ComparedEnd[],
-  versions: ComparedModels,
+  models: ComparedModels,
   finder: EditFinder,
 ): { ends: ComparedEnd[]; pairs: TracedPair[] } {
-  const traced = findChangedPairs(all, versions).map((pair) => ({ ...pair, causes: finder.findCauses(pair) }));
+  const traced = findChangedPairs(all, models).map((pair) => ({ ...pair, causes: finder.findCauses(pair) }));
   const isPlain = ({ from, to }: TracedPair): boolean => !from.isSpare && !to.isSpare;
   const opening = new Set(
     traced.flatMap((pair) => (isPlain(pair) && pair.effect === 'opened' ? pair.causes.map(({ id }) => id) : [])),

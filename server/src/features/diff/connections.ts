@@ -23,14 +23,14 @@ export interface ChangedPair extends ChangedPorts {
 }
 
 /** The pairs whose verdict changed. Only pairs with a changed end are tried, so the work grows with the change. */
-export function findChangedPairs(ends: readonly ComparedEnd[], versions: ComparedModels): ChangedPair[] {
+export function findChangedPairs(ends: readonly ComparedEnd[], models: ComparedModels): ChangedPair[] {
   const changed = ends.filter(({ isChanged }) => isChanged);
   // No rule knows a caller by its domain.
   const callers = ends.filter(({ host }) => host === undefined);
   return callers.flatMap((from) =>
     (from.isChanged ? ends : changed)
       .filter((to) => (from.isSubject || to.isSubject) && (from !== to || from.isReplicated))
-      .flatMap((to) => comparePair(from, to, versions)),
+      .flatMap((to) => comparePair(from, to, models)),
   );
 }
 
@@ -38,13 +38,13 @@ export function comparePair(from: ComparedEnd, to: ComparedEnd, { before, after 
   const was = evaluateAccessAmong(from.before, to.before, before, to.host);
   const is = evaluateAccessAmong(from.after, to.after, after, to.host);
   return EFFECTS.flatMap((effect) => {
-    const { ports, maybe } = effect === 'opened' ? findGained(was, is) : findGained(is, was);
+    const { ports, maybe } = effect === 'opened' ? findGainedPorts(was, is) : findGainedPorts(is, was);
     return ports.isEmpty && maybe.isEmpty ? [] : [{ effect, from, to, ports, maybe }];
   });
 }
 
 /** A key that is equal for pairs that change in the same way. */
-export function makeKeyOfChange({ effect, ports, maybe }: ChangedPair): string {
+export function makeChangeKey({ effect, ports, maybe }: ChangedPair): string {
   return JSON.stringify([effect, ports, maybe]);
 }
 
@@ -61,7 +61,7 @@ function evaluateAccessAmong(
   return accesses.length > 0 ? accesses.reduce(oneOf) : CLOSED;
 }
 
-function findGained(was: Access, is: Access): ChangedPorts {
+function findGainedPorts(was: Access, is: Access): ChangedPorts {
   const ports = is.sure.subtract(was.possible);
   return { ports, maybe: is.sure.subtract(was.sure).union(is.possible.subtract(was.possible)).subtract(ports) };
 }

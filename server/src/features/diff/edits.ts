@@ -23,7 +23,7 @@ export interface ResourceEdit {
   readonly at?: Span | undefined;
 }
 
-export function getIdOfResource({ namespace, kind, name }: Resource): string {
+export function getResourceId({ namespace, kind, name }: Resource): string {
   return [namespace, kind, name].filter((part) => part !== '').join('/');
 }
 
@@ -34,8 +34,8 @@ export class EditFinder {
     { readonly own: ResourceEdit[]; readonly ofPolicies: ResourceEdit[] }
   >();
 
-  constructor(private readonly versions: ComparedModels) {
-    this.policyEdits = findPolicyEdits(versions);
+  constructor(private readonly models: ComparedModels) {
+    this.policyEdits = findPolicyEdits(models);
   }
 
   /** The edits that changed a pair. Empty if the cause is something else, such as a Service or a setting. */
@@ -47,7 +47,7 @@ export class EditFinder {
     const candidates = unique([...from.ofPolicies, ...to.ofPolicies]);
     if (candidates.length === 0) return own;
     if (candidates.length === 1 && own.length === 0) return candidates;
-    const deciding = this.findDeciding(pair);
+    const deciding = this.findDecidingEdits(pair);
     return deciding.length + own.length > 0 ? [...deciding, ...own] : candidates;
   }
 
@@ -57,9 +57,9 @@ export class EditFinder {
   }
 
   private getEdits(end: ComparedEnd): { own: ResourceEdit[]; ofPolicies: ResourceEdit[] } {
-    const { before, after } = this.versions;
+    const { before, after } = this.models;
     const known = this.editsOfEnds.get(end) ?? {
-      own: findOwnEdits(end, this.versions),
+      own: findOwnEdits(end, this.models),
       ofPolicies: [...listPoliciesOn(end.before, before), ...listPoliciesOn(end.after, after)]
         .map((policy) => this.policyEdits.get(policy))
         .filter(isDefined),
@@ -69,13 +69,13 @@ export class EditFinder {
   }
 
   /** The edited policies whose rules treat these ports otherwise now, or that begin or cease to isolate an end. */
-  private findDeciding({ from, to, ports, maybe }: ChangedPair): ResourceEdit[] {
+  private findDecidingEdits({ from, to, ports, maybe }: ChangedPair): ResourceEdit[] {
     const changed = ports.union(maybe);
     return DIRECTIONS.flatMap((direction) => {
       const [was, is] = (['before', 'after'] as const).map((side) => {
         const [[source], [destination]] = [from[side], to[side]];
         const gates =
-          source && destination ? listGates(this.versions[side], source, destination, direction, to.host) : [];
+          source && destination ? listGates(this.models[side], source, destination, direction, to.host) : [];
         const decisions = gates.map(decideGate);
         const steps = decisions.flatMap((each) => each.steps).filter((step) => step.ports.possible.overlaps(changed));
         const isolating = gates.flatMap(({ policies }) => policies.filter((policy) => policy[direction]?.isolates));
@@ -122,7 +122,7 @@ function findPolicyEdits({ before, after }: ComparedModels): Map<Policy, Resourc
     const verb = !had?.has(identity) ? 'adds' : has?.has(identity) ? 'changes' : 'removes';
     const [was, is] = [policies.filter((each) => !added.has(each)), policies.filter((each) => added.has(each))];
     const at = (verb === 'changes' ? findEditedRule(was, is)?.field.span : undefined) ?? getNameSpan(resource);
-    const id = createdBy === undefined ? getIdOfResource(resource) : `the policies of ${getIdOfResource(resource)}`;
+    const id = createdBy === undefined ? getResourceId(resource) : `the policies of ${getResourceId(resource)}`;
     const edit: ResourceEdit = { verb, of: 'policy', id, resource, at };
     for (const policy of policies) edits.set(policy, edit);
   }

@@ -97,8 +97,8 @@ export function listEndsToCompare(
   );
   const standing = relabelled.length > 0 ? unique([...older.policies, ...newer.policies]).flatMap(listSelections) : [];
   const imagined = [
-    ...edited.map((selection) => ({ selection, pods: imagineAround(selection) })),
-    ...standing.map((selection) => ({ selection, pods: imagineIn(relabelled, selection) })),
+    ...edited.map((selection) => ({ selection, pods: imaginePodsAround(selection) })),
+    ...standing.map((selection) => ({ selection, pods: imaginePodsIn(relabelled, selection) })),
   ];
   const guarded = new Set(
     imagined.flatMap(({ selection, pods }) => (selection.within ? [] : pods.map(({ id }) => id))),
@@ -191,7 +191,7 @@ function imaginePodsFor(selection: Selection): Pods[] {
 }
 
 /** The pods on either side of each line that a selector draws. No file holds them, but an edit may still admit them. */
-function imagineAround(selection: Selection): Pods[] {
+function imaginePodsAround(selection: Selection): Pods[] {
   return [...imagineMatching([selection]), ...imagineSelected(selection)].map(
     ({ namespace, labels, namespaceLabels }) => {
       const pod = imaginePod(namespace, toLabelMap(labels.all));
@@ -207,7 +207,7 @@ function imagineAround(selection: Selection): Pods[] {
 }
 
 /** The pods that a selector would take in, once a namespace has the labels that it asks for. */
-function imagineIn(namespaces: readonly string[], selection: Selection): Pods[] {
+function imaginePodsIn(namespaces: readonly string[], selection: Selection): Pods[] {
   if (typeof selection.scope === 'string') return [];
   return namespaces.flatMap((namespace) =>
     imagineMatching([selection]).map(({ labels }) => imaginePod(namespace, toLabelMap(labels.all))),

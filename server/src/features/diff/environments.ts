@@ -8,8 +8,8 @@ type ByName = ReadonlyMap<string, Environment>;
 
 /** Pairs environments that are gone with new ones, if most of their workloads and policies are the same. */
 export function findRenamedEnvironments(older: ByName, newer: ByName): Rename[] {
-  const added = listOnlyIn(newer, older);
-  const candidates = listOnlyIn(older, newer)
+  const added = listEnvironmentsOnlyIn(newer, older);
+  const candidates = listEnvironmentsOnlyIn(older, newer)
     .flatMap((old) =>
       added.map((each) => {
         const shared = [...old.objects].filter((object) => each.objects.has(object)).length;
@@ -24,7 +24,7 @@ export function findRenamedEnvironments(older: ByName, newer: ByName): Rename[] 
   return renames;
 }
 
-function listOnlyIn(ours: ByName, theirs: ByName): { name: string; objects: ReadonlySet<string> }[] {
+function listEnvironmentsOnlyIn(ours: ByName, theirs: ByName): { name: string; objects: ReadonlySet<string> }[] {
   return [...ours]
     .filter(([name]) => name !== LOOSE_ENVIRONMENT && !theirs.has(name))
     .map(([name, { model }]) => ({

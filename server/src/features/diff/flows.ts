@@ -9,7 +9,7 @@ import { findBlockades } from '../../reachability/blockades';
 import { compareText, groupBy, isDefined, minBy, unique, uniqueBy } from '../../util/collections';
 import { findGroup, type ComparedEnd, type ComparedModels, type GroupFilter } from './ends';
 import { getOwnerId, nameEnd, phraseEnds } from './naming';
-import { listPhrases, phrase, type DiffReportLine, type Phrase } from './phrase';
+import { joinPhrases, phrase, type DiffReportLine, type Phrase } from './phrase';
 import { coverPairs, type Rectangle } from './rectangles';
 
 export interface FlowChange {
@@ -56,7 +56,7 @@ export function describeFlows(
   const name = (ids: readonly string[]): Phrase => {
     const known = ids.map((id) => byId.get(id)).filter(isDefined);
     const others = ids.filter((id) => !byId.has(id)).map(nameEnd);
-    return listPhrases([...others, ...(known.length > 0 ? [phraseEnds(known, workloads)] : [])]);
+    return joinPhrases([...others, ...(known.length > 0 ? [phraseEnds(known, workloads)] : [])]);
   };
   const alike = groupBy(joinPorts(flows), ({ kind, ports, consequence }) => JSON.stringify([kind, ports, consequence]));
   const ownerOf = (id: string): string => {
@@ -66,7 +66,7 @@ export function describeFlows(
   return [...alike.values()].flatMap((same) => {
     const [{ kind, ports }] = same;
     const rectangles = coverPairs(same, (id) => kind === 'job' && byId.get(id)?.isReplicated === false);
-    const inner = findInner(rectangles, ownerOf);
+    const inner = findInnerRectangles(rectangles, ownerOf);
     const describe = (parts: readonly Rectangle<string>[], limit = ''): DiffReportLine => {
       const [from, to] = [unique(parts.flatMap((each) => each.from)), unique(parts.flatMap((each) => each.to))];
       const [sources, destinations] = [new Set(from), new Set(to)];
@@ -86,7 +86,10 @@ export function describeFlows(
 }
 
 /** The rectangles that are each the only one within a workload, if there are enough to be worth one line for all. */
-function findInner(rectangles: readonly Rectangle<string>[], ownerOf: (id: string) => string): Set<Rectangle<string>> {
+function findInnerRectangles(
+  rectangles: readonly Rectangle<string>[],
+  ownerOf: (id: string) => string,
+): Set<Rectangle<string>> {
   const byOwner = groupBy(rectangles, ({ from, to }) => {
     const [owner, another] = unique([...from, ...to].map(ownerOf));
     return another === undefined ? owner : undefined;

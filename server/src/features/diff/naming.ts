@@ -3,7 +3,7 @@ import { ANY, isLiteral } from '../../manifests/placeholders';
 import { ELSEWHERE, EVERY_ADDRESS, imaginePod } from '../../reachability/witnesses';
 import { groupBy, isDefined, minBy, unique } from '../../util/collections';
 import { findGroup, findNamespace, type ComparedEnd } from './ends';
-import { listPhrases, phrase, printPhrase, type Phrase } from './phrase';
+import { joinPhrases, phrase, printPhrase, type Phrase } from './phrase';
 
 /** The fewest ends that are summed up. Two names say more than "every workload" does, and are no longer. */
 const FEWEST_TO_SUM_UP = 3;
@@ -38,7 +38,7 @@ export function phraseEnds(
   ];
   const pods = chosen.filter((end) => findHome(end) !== undefined);
   const addresses = chosen.filter((end) => findHome(end) === undefined).map(({ id }) => nameEnd(id));
-  if (whole.size === 0) return listPhrases([...addresses, ...nameOneByOne(pods)]);
+  if (whole.size === 0) return joinPhrases([...addresses, ...nameOneByOne(pods)]);
   const every =
     whole.size === byNamespace.size
       ? ['every pod']
@@ -47,7 +47,7 @@ export function phraseEnds(
     addExceptions(every, nameGroups([...whole.values()].flat(), all)),
     ...nameOneByOne(pods.filter((end) => !whole.has(findHome(end) ?? ''))),
   ];
-  return listPhrases([...addresses, ...pickShortest(summed, nameOneByOne(pods))]);
+  return joinPhrases([...addresses, ...pickShortest(summed, nameOneByOne(pods))]);
 }
 
 export function nameEnd(id: string): Phrase {
@@ -74,7 +74,7 @@ export function findHome({ before, after }: ComparedEnd): string | undefined {
 }
 
 function addExceptions(every: Phrase, exceptions: readonly Phrase[]): Phrase {
-  return exceptions.length === 0 ? every : phrase`${every} (except ${listPhrases(exceptions)})`;
+  return exceptions.length === 0 ? every : phrase`${every} (except ${joinPhrases(exceptions)})`;
 }
 
 function nameStrangers(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
@@ -86,7 +86,7 @@ function nameSomeNamespaces(chosen: readonly string[], all: readonly string[]): 
   const isChosen = new Set(chosen);
   if (!isChosen.has(ELSEWHERE)) return nameNamespaces(chosen);
   const others = all.filter((namespace) => !isChosen.has(namespace));
-  return listPhrases(
+  return joinPhrases(
     pickShortest(
       [nameNamespaces(chosen)],
       [others.length > 0 ? phrase`any namespace but ${nameNamespaces(others)}` : ['any namespace']],
@@ -99,7 +99,7 @@ function nameNamespaces(namespaces: readonly string[]): Phrase {
   const names = namespaces.map((each) =>
     each === ELSEWHERE ? ['another namespace'] : phrase`${each === ANY ? '*' : each}`,
   );
-  return names.length > 1 ? phrase`[${listPhrases(names)}]` : listPhrases(names);
+  return names.length > 1 ? phrase`[${joinPhrases(names)}]` : joinPhrases(names);
 }
 
 function nameWorkloads(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[]): Phrase[] {
@@ -107,12 +107,14 @@ function nameWorkloads(chosen: readonly ComparedEnd[], all: readonly ComparedEnd
   const byNamespace = [...groupBy(chosen, findHome)].flatMap(([namespace = '', ends]) => {
     const among = peers.get(namespace) ?? [];
     const names = nameGroups(ends, among);
-    return isLiteral(namespace) ? sumUp(ends, among, phrase`every workload in ${namespace}`, names) : names;
+    return isLiteral(namespace) ? summariseEnds(ends, among, phrase`every workload in ${namespace}`, names) : names;
   });
-  return unique(chosen.map(findHome)).length > 1 ? sumUp(chosen, all, ['every workload'], byNamespace) : byNamespace;
+  return unique(chosen.map(findHome)).length > 1
+    ? summariseEnds(chosen, all, ['every workload'], byNamespace)
+    : byNamespace;
 }
 
-function sumUp(
+function summariseEnds(
   chosen: readonly ComparedEnd[],
   all: readonly ComparedEnd[],
   every: Phrase,
@@ -141,5 +143,5 @@ function nameGroups(chosen: readonly ComparedEnd[], all: readonly ComparedEnd[])
 }
 
 function pickShortest(...choices: readonly Phrase[][]): Phrase[] {
-  return minBy(choices, (items) => printPhrase(listPhrases(items)).length) ?? [];
+  return minBy(choices, (items) => printPhrase(joinPhrases(items)).length) ?? [];
 }

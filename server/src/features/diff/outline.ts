@@ -2,7 +2,7 @@
 import type { Span } from '../../manifests/source-file';
 import { groupBy, unique } from '../../util/collections';
 import type { Rename } from './compare';
-import { listSome, phrase, printPhrase, type DiffReportLine, type Phrase } from './phrase';
+import { joinFirstNames, phrase, printPhrase, type DiffReportLine, type Phrase } from './phrase';
 import type { Alert, DiffReport, DiffSection } from './report';
 
 export interface OutlineBlock {
@@ -73,9 +73,9 @@ function buildBlock(title: Phrase, at: readonly Span[], all: readonly PlacedLine
   }));
   const isShared = unique(lines.map(({ environments }) => JSON.stringify(environments))).length === 1;
   const describeWhere = (places: readonly Span[], environments: readonly string[] = []): Phrase => [
-    ...(places.length > 0 ? phrase` (${listSome(unique(places.map(report.describePlace)), 1)})` : []),
+    ...(places.length > 0 ? phrase` (${joinFirstNames(unique(places.map(report.describePlace)), 1)})` : []),
     ...(environments.length > 0
-      ? phrase`, in ${listSome(environments.map((name) => (name === '.' ? './' : name)))}`
+      ? phrase`, in ${joinFirstNames(environments.map((name) => (name === '.' ? './' : name)))}`
       : []),
   ];
   return {

@@ -25,15 +25,15 @@ export function phrase(words: TemplateStringsArray, ...values: readonly (Phrase 
 }
 
 /** Joins phrases as "a, b and c", with none left out. */
-export function listPhrases(items: readonly Phrase[]): Phrase {
+export function joinPhrases(items: readonly Phrase[]): Phrase {
   return items.flatMap((item, at) => (at === 0 ? item : [at === items.length - 1 ? ' and ' : ', ', ...item]));
 }
 
 /** Joins names as "a, b, c and 2 more", for a list that is no claim about connections. */
-export function listSome(names: readonly string[], most = 3): Phrase {
+export function joinFirstNames(names: readonly string[], most = 3): Phrase {
   const shown = names.length > most + 1 ? names.slice(0, most) : names;
   const rest = shown.length < names.length ? [[`${names.length - most} more`]] : [];
-  return listPhrases([...shown.map((name) => phrase`${name}`), ...rest]);
+  return joinPhrases([...shown.map((name) => phrase`${name}`), ...rest]);
 }
 
 export function printPhrase(parts: Phrase, quote = (text: string): string => text): string {

@@ -12,8 +12,8 @@ export function findRenames({ before, after }: ComparedModels, isWanted: GroupFi
   const newIds = new Map<string, string>();
   const removed = listWorkloadsOnlyIn(before, after, isWanted);
   if (removed.length === 0) return newIds;
-  const added = groupBy(listWorkloadsOnlyIn(after, before, isWanted), makeKeyOfShape);
-  for (const [shape, olds] of groupBy(removed, makeKeyOfShape)) {
+  const added = groupBy(listWorkloadsOnlyIn(after, before, isWanted), makeShapeKey);
+  for (const [shape, olds] of groupBy(removed, makeShapeKey)) {
     const unpaired = new Set(olds);
     const candidates = new Set(added.get(shape));
     for (const isSame of [hasSameSpec, hasSameSpecButForName]) {
@@ -35,7 +35,7 @@ function listWorkloadsOnlyIn(ours: Model, theirs: Model, isWanted: GroupFilter):
   return [...workloads.values()].filter((groups) => groups.every(({ id }) => !ids.has(id)));
 }
 
-function makeKeyOfShape(groups: Workload): string {
+function makeShapeKey(groups: Workload): string {
   const [{ resource, namespace }] = groups;
   return JSON.stringify([getType(resource), namespace, groups.length]);
 }

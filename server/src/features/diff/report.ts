@@ -31,7 +31,7 @@ export interface Alert {
 }
 
 /** Merges the environments that change alike, so that they are listed together and counted once. */
-export function mergeAlike(sections: readonly DiffSection[]): DiffSection[] {
+export function mergeAlikeSections(sections: readonly DiffSection[]): DiffSection[] {
   const alike = groupBy(sections, ({ broken, mended, opened, closed, exposed, unreadable, renamed }) =>
     JSON.stringify([broken, mended, opened, closed, exposed, unreadable, renamed], (key, value: unknown) =>
       key === 'at' ? undefined : value,
@@ -45,7 +45,7 @@ export function mergeAlike(sections: readonly DiffSection[]): DiffSection[] {
 
 export function toDiffJson(report: DiffReport): object {
   const { alerts = [], renamedEnvironments = [], notes, describePlace } = report;
-  const sections = mergeAlike(report.sections);
+  const sections = mergeAlikeSections(report.sections);
   const listOf = <T>(pick: (section: Comparison) => readonly T[]): (T & Pick<DiffSection, 'environments'>)[] =>
     sections.flatMap((section) => pick(section).map((item) => ({ ...item, environments: section.environments })));
   const placed = (item: { at: Span }): object => ({ ...item, at: describePlace(item.at) });
@@ -65,7 +65,7 @@ export function toDiffJson(report: DiffReport): object {
 
 /** The whole change in one sentence. */
 export function describeTotals({ sections: all, alerts = [] }: DiffReport): string {
-  const sections = mergeAlike(all);
+  const sections = mergeAlikeSections(all);
   const total = (count: (section: Comparison) => number): number => sum(sections.map(count));
   const known = (effect: Effect): number => total((each) => each[effect].length - each.summary.unknown[effect]);
   const alerted = (wanted: Alert['kind']): number => alerts.filter(({ kind }) => kind === wanted).length;

@@ -5,7 +5,7 @@ import { listSelections } from '../../model/selections';
 import { imagineMatching } from '../../reachability/strangers';
 import { ELSEWHERE, imaginePod } from '../../reachability/witnesses';
 import { groupBy, uniqueBy } from '../../util/collections';
-import { comparePair, EFFECTS, makeKeyOfChange, type ChangedPair, type Effect } from './connections';
+import { comparePair, EFFECTS, makeChangeKey, type ChangedPair, type Effect } from './connections';
 import type { ComparedEnd, ComparedModels } from './ends';
 import { findHome, phraseEnds } from './naming';
 import { describePorts, phrase, type DiffReportLine } from './phrase';
@@ -17,7 +17,7 @@ export class Narrator {
 
   constructor(
     private readonly ends: readonly ComparedEnd[],
-    private readonly versions: ComparedModels,
+    private readonly models: ComparedModels,
   ) {
     this.present = {
       opened: ends.filter(({ after }) => after.length > 0),
@@ -30,7 +30,7 @@ export class Narrator {
     return EFFECTS.flatMap((effect) => {
       const alike = groupBy(
         pairs.filter((pair) => pair.effect === effect),
-        makeKeyOfChange,
+        makeChangeKey,
       );
       return [...alike.values()].flatMap((same) =>
         coverPairs(same, ({ isReplicated }) => !isReplicated).map((each) => this.describeRectangle(each, same[0])),
@@ -39,12 +39,10 @@ export class Narrator {
   }
 
   private describeRectangle({ from, to }: Rectangle<ComparedEnd>, change: ChangedPair): DiffReportLine {
-    const key = makeKeyOfChange(change);
+    const key = makeChangeKey(change);
     const changesAlike = (sources: readonly ComparedEnd[], destinations: readonly ComparedEnd[]): boolean =>
       sources.every((source) =>
-        destinations.every((each) =>
-          comparePair(source, each, this.versions).some((is) => makeKeyOfChange(is) === key),
-        ),
+        destinations.every((each) => comparePair(source, each, this.models).some((is) => makeChangeKey(is) === key)),
       );
     const listCandidates = (
       chosen: readonly ComparedEnd[],
@@ -77,7 +75,7 @@ export class Narrator {
     const known = this.witnesses.get(namespace);
     if (known) return known;
     const named = new Set(this.ends.map(findHome).filter((each) => each !== ELSEWHERE));
-    const selected = [this.versions.before, this.versions.after]
+    const selected = [this.models.before, this.models.after]
       .flatMap((model) => model.listAllPolicies().flatMap(listSelections))
       .filter(({ scope }) => typeof scope !== 'string' || (named.has(scope) ? scope : ELSEWHERE) === namespace)
       .flatMap((selection) => imagineMatching([selection]));

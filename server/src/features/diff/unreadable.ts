@@ -11,7 +11,7 @@ import type { Model } from '../../model/model';
 import { validateObject } from '../../policy/dialects';
 import { groupBy } from '../../util/collections';
 import { runToEnd } from '../../util/steps';
-import { getIdOfResource } from './edits';
+import { getResourceId } from './edits';
 import type { ComparedModels } from './ends';
 
 export interface UnreadableChange {
@@ -65,7 +65,7 @@ function findUnreadablePolicies(model: Model): [Resource, UnreadableChange][] {
   const written = model.listAllPolicies().filter(({ createdBy, resource }) => !createdBy && !resource.standsInFor);
   return [...groupBy(written, ({ resource }) => resource)].flatMap(
     ([resource, policies]): [Resource, UnreadableChange][] => {
-      const what = getIdOfResource(resource);
+      const what = getResourceId(resource);
       const fault = resource.incomplete
         ? undefined
         : validateObject(resource).find(({ severity }) => severity === 'error');

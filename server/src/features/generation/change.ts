@@ -87,27 +87,29 @@ function planPolicies({ workspace, readFile, findTarget, ticked }: GenerationReq
     ticked ? readChoices(ticked, buildScope(target), model) : earlier,
   );
   const saving = new Saver(workspace, run, readFile).plan(target);
-  const { outcome, path, yaml } = saving;
+  const { generatedScope, path, yaml } = saving;
   const isNew = yaml !== '' && !isUntitledPath(path) && readFile(path) === undefined;
   return {
-    title: outcome.scope.title,
+    title: generatedScope.scope.title,
     policyPath: yaml === '' ? undefined : path,
     files: listChangedFiles(saving, isNew, workspace),
     steps: [...describePolicyFile(saving, isNew), ...saving.steps],
-    notes: unique([...outcome.notes, ...saving.notes]),
-    missing: findMissingSettings(outcome, model),
+    notes: unique([...generatedScope.notes, ...saving.notes]),
+    missing: findMissingSettings(generatedScope, model),
   };
 }
 
 function listChangedFiles(saving: Saving, isNew: boolean, workspace: Workspace): ProposedFile[] {
-  const { path, before, after, yaml, edits, outcome } = saving;
+  const { path, before, after, yaml, edits, generatedScope } = saving;
   const splices = edits.length > 0 ? computeSplices(workspace, edits) : [];
   if (!splices) throw new Error('The manifests cannot take all the changes that these policies need.');
   const edited = computeEditedTexts(splices);
   // The policies may share their file with a manifest that gets a label.
   const labelled = edited.get(path);
   const policies =
-    labelled === undefined ? after : (withPolicies(labelled, yaml, outcome.scope) ?? appendPolicies(labelled, yaml));
+    labelled === undefined
+      ? after
+      : (withPolicies(labelled, yaml, generatedScope.scope) ?? appendPolicies(labelled, yaml));
   const others = [...edited].filter(([other]) => other !== path);
   return [
     { path, before, after: policies, isNew },
@@ -115,11 +117,11 @@ function listChangedFiles(saving: Saving, isNew: boolean, workspace: Workspace):
   ].filter((file) => file.isNew || file.after !== (file.before ?? ''));
 }
 
-function describePolicyFile({ path, before, after, yaml, outcome }: Saving, isNew: boolean): string[] {
+function describePolicyFile({ path, before, after, yaml, generatedScope }: Saving, isNew: boolean): string[] {
   const name = posix.basename(path);
   if (isNew) return [`create ${name}`];
   if (after === (before ?? '')) return [];
-  if (withPolicies(before ?? '', yaml, outcome.scope) === undefined) return [`add the policies to ${name}`];
+  if (withPolicies(before ?? '', yaml, generatedScope.scope) === undefined) return [`add the policies to ${name}`];
   return [`${yaml === '' ? 'remove' : 'replace'} the generated policies in ${name}, and any edits to them`];
 }
 

@@ -11,9 +11,9 @@ import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 import type { MissingSetting } from './view';
 
-export function findMissingSettings(outcome: GeneratedScope, model: Model): MissingSetting[] {
+export function findMissingSettings(generatedScope: GeneratedScope, model: Model): MissingSetting[] {
   const { config } = model;
-  const flows = listFlowsWithRules(outcome, model);
+  const flows = listFlowsWithRules(generatedScope, model);
   const ends = flows.flatMap(({ from, to }) => [from, to]);
   const standIns = ends.flatMap((end) => (end.kind === 'pods' ? (end.installation ?? []) : []));
   const operators = uniqueBy(standIns, ({ system }) => system).filter(
@@ -21,11 +21,14 @@ export function findMissingSettings(outcome: GeneratedScope, model: Model): Miss
   );
   const { id } = getApiServer(config);
   const needsAddresses = (direction: Direction): boolean =>
-    !outcome.printer.namesParty('api-server', direction) &&
+    !generatedScope.printer.namesParty('api-server', direction) &&
     flows.some(({ from, to }) => (direction === 'ingress' ? from : to).id === id);
   const lacksAddresses = DIRECTIONS.some(needsAddresses) && !config.cluster?.apiServer?.addresses;
   const isCaller = needsAddresses('ingress');
-  return [...operators.map(askOperatorNamespace), ...(lacksAddresses ? [askApiServerAddresses(isCaller)] : [])];
+  return [
+    ...operators.map(makeOperatorNamespaceQuestion),
+    ...(lacksAddresses ? [makeApiServerQuestion(isCaller)] : []),
+  ];
 }
 
 /** The demands that got a rule, as the rules' comments show. A flow gets none where its pods stay open. */
@@ -45,10 +48,10 @@ function listCommentsIn(value: Value | undefined): string[] {
     : [];
 }
 
-function askOperatorNamespace({ system, name, namespaces }: Installation): MissingSetting {
+function makeOperatorNamespaceQuestion({ system, name, namespaces }: Installation): MissingSetting {
   const usual = namespaces.length > 0 ? formatList(namespaces, 'or', namespaces.length) : "the job's own namespace";
   return {
-    ...getSettingAt('peers', 'operators', system, 'namespace'),
+    ...nameSetting('peers', 'operators', system, 'namespace'),
     type: 'namespace',
     question: `In which namespace does the ${name} operator run?`,
     hint: `"kubectl get deployments -A" shows it. Without an answer, JobNet assumes ${usual}.`,
@@ -56,17 +59,17 @@ function askOperatorNamespace({ system, name, namespaces }: Installation): Missi
 }
 
 /** @param isCaller A rule admits the API server's own calls, which a wrong answer would shut out. */
-function askApiServerAddresses(isCaller: boolean): MissingSetting {
+function makeApiServerQuestion(isCaller: boolean): MissingSetting {
   const endpoints = '"kubectl get endpointslice kubernetes -n default" lists those that it listens on.';
   const sources = 'Its calls will be admitted from these only, so add the nodes or tunnel that they may come through.';
   return {
-    ...getSettingAt('cluster', 'apiServer', 'addresses'),
+    ...nameSetting('cluster', 'apiServer', 'addresses'),
     type: 'addresses',
     question: 'Which addresses does the API server have?',
     hint: `${endpoints} ${isCaller ? sources : 'The address of its Service will not do.'}`,
   };
 }
 
-function getSettingAt(...keys: string[]): Pick<MissingSetting, 'name' | 'keys'> {
+function nameSetting(...keys: string[]): Pick<MissingSetting, 'name' | 'keys'> {
   return { name: keys.join('.'), keys };
 }

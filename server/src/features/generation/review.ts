@@ -26,7 +26,7 @@ function diffFile(file: ProposedFile, workspace: Workspace): FileDiff {
   return {
     name: workspace.getRoot(file.path).toRelative(file.path),
     isNew: file.isNew,
-    hunks: listHunks(file, CONTEXT_LINES).map((hunk) => showHunk(hunk, before, after)),
+    hunks: listHunks(file, CONTEXT_LINES).map((hunk) => listHunkLines(hunk, before, after)),
   };
 }
 
@@ -41,7 +41,7 @@ function listHunks({ before = '', after, isNew }: ProposedFile, context: number)
 }
 
 /** The lines of a hunk, which compares the true texts, as taken from the masked ones. */
-function showHunk(hunk: StructuredPatchHunk, before: readonly string[], after: readonly string[]): DiffLine[] {
+function listHunkLines(hunk: StructuredPatchHunk, before: readonly string[], after: readonly string[]): DiffLine[] {
   let [oldCount, number] = [hunk.oldStart - 1, hunk.newStart - 1];
   return hunk.lines.flatMap((line): DiffLine[] => {
     // A line that starts with a backslash only says that the file ends without a line end.

@@ -23,7 +23,7 @@ const MOST_GROUPS = 5;
 const MOST_LABELS = 20;
 
 /** On the name of a job or a workload: the pod groups that it will have, with their labels. */
-export function hoverPods(place: CursorPlace): Markdown | undefined {
+export function findPodsHover(place: CursorPlace): Markdown | undefined {
   const groups = place.subjects.flatMap(({ resource, prediction }) =>
     isAt(place, getNameSpan(resource)) ? (prediction.pods ?? []) : [],
   );
@@ -44,7 +44,7 @@ export function hoverPods(place: CursorPlace): Markdown | undefined {
 }
 
 /** What a selector selects, and where each label that it asks about comes from. */
-export function hoverSelector(place: CursorPlace): Markdown | undefined {
+export function findSelectorHover(place: CursorPlace): Markdown | undefined {
   const written = findSelectorAt(place);
   if (!written) return undefined;
   const { selector, noun, find } = written;

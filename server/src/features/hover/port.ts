@@ -17,8 +17,8 @@ interface Arrival {
 }
 
 /** What listens on the port of a rule, a Service or a container. */
-export function hoverPort(place: CursorPlace): Markdown | undefined {
-  const arrivals = listPolicyPortAt(place) ?? listServicePortAt(place) ?? listContainerPortAt(place);
+export function findPortHover(place: CursorPlace): Markdown | undefined {
+  const arrivals = listPolicyPortArrivals(place) ?? listServicePortArrivals(place) ?? listContainerPortArrivals(place);
   if (!arrivals) return undefined;
   if (arrivals.length === 0) return md`This port leads to no pod group in this workspace.`;
   const used = arrivals
@@ -31,7 +31,7 @@ export function hoverPort(place: CursorPlace): Markdown | undefined {
   );
 }
 
-function listPolicyPortAt(place: CursorPlace): Arrival[] | undefined {
+function listPolicyPortArrivals(place: CursorPlace): Arrival[] | undefined {
   const placed = findRuleAt(place);
   const port = placed?.rule.ports.find(({ field }) => isAt(place, field.fullSpan));
   if (!placed || !port) return undefined;
@@ -41,7 +41,7 @@ function listPolicyPortAt(place: CursorPlace): Arrival[] | undefined {
   }));
 }
 
-function listServicePortAt(place: CursorPlace): Arrival[] | undefined {
+function listServicePortArrivals(place: CursorPlace): Arrival[] | undefined {
   for (const service of listSubjectsAt(place).flatMap(({ prediction }) => prediction.services ?? [])) {
     const port = service.ports.find(({ field }) => field && isAt(place, field.fullSpan));
     if (!port) continue;
@@ -53,7 +53,7 @@ function listServicePortAt(place: CursorPlace): Arrival[] | undefined {
   return undefined;
 }
 
-function listContainerPortAt(place: CursorPlace): Arrival[] | undefined {
+function listContainerPortArrivals(place: CursorPlace): Arrival[] | undefined {
   const arrivals = listSubjectsAt(place)
     .flatMap(({ prediction }) => prediction.pods ?? [])
     .flatMap((group) =>

@@ -17,7 +17,7 @@ const VERBS = {
 };
 
 /** One sentence on who may connect to what. */
-export function hoverRule(place: CursorPlace): Markdown | undefined {
+export function findRuleHover(place: CursorPlace): Markdown | undefined {
   const found = findRuleAt(place);
   if (!found) return undefined;
   const { policy, direction, rule } = found;

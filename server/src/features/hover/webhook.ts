@@ -14,7 +14,7 @@ const HEADINGS = [
 ] as const;
 
 /** Who serves a webhook, and which workloads it intercepts and skips. */
-export function hoverWebhook(place: CursorPlace): Markdown | undefined {
+export function findWebhookHover(place: CursorPlace): Markdown | undefined {
   const webhooks = listSubjectsAt(place)
     .flatMap(({ prediction }) => prediction.webhooks ?? [])
     .filter(({ field }) => isAt(place, field.fullSpan));
@@ -38,12 +38,12 @@ function renderWebhook(webhook: Webhook, model: Model): Markdown {
     webhook.rules.length > 0 && found.length === 0 && md`Its rules name no known workload.`,
     ...HEADINGS.map(([verdict, heading]) => {
       const own = found.filter((each) => each.verdict === verdict);
-      return own.length > 0 && joinParagraphs(md`${heading}:`, renderBullets(own, renderLines));
+      return own.length > 0 && joinParagraphs(md`${heading}:`, renderBullets(own, renderInterception));
     }),
   );
 }
 
-function renderLines({ workload, unmet }: Interception): Markdown[] {
+function renderInterception({ workload, unmet }: Interception): Markdown[] {
   const name = md`${renderLink(describeResource(workload), getNameSpan(workload))} in ${code(workload.namespace)}`;
   return [unmet.length > 0 ? md`${name}, which fails ${joinMarkdown(unmet.map(code), ', ')}` : name];
 }

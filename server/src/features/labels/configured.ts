@@ -37,8 +37,8 @@ export class ConfiguredLabels {
   }
 
   /** The labels that the described operators add to their pods. Their values may hold references. */
-  listAddedByOperators(): Field[] {
-    return this.listSection('operators')
+  listOperatorLabels(): Field[] {
+    return this.listEntriesAt('operators')
       .flatMap((description) => [
         description.get('labels'),
         description.get('optionalLabels'),
@@ -59,7 +59,7 @@ export class ConfiguredLabels {
         .some((path) => path.endsWith(`.labels.${key}`))
         ? field
         : [...field.entries(), ...field.items()].map(search).find(Boolean);
-    return this.listSection('operators').map(search).find(Boolean);
+    return this.listEntriesAt('operators').map(search).find(Boolean);
   }
 
   /**
@@ -76,7 +76,7 @@ export class ConfiguredLabels {
       const inScope = pods.filter(({ namespace }) => namespace === (findNamespace(map) ?? namespace));
       return usesAmong(inScope, map);
     });
-    const ofNamespaces = this.listSection('cluster', 'namespaces').flatMap((map) => {
+    const ofNamespaces = this.listEntriesAt('cluster', 'namespaces').flatMap((map) => {
       const named = environments.flatMap(({ model }) => listKnownNamespaces(model)).filter(({ id }) => id === map.key);
       return usesAmong(named, map);
     });
@@ -85,12 +85,12 @@ export class ConfiguredLabels {
 
   private listPodMaps(): Field[] {
     return [
-      ...[...this.listSection('peers'), ...this.listSection('destinations')].flatMap(listLabelMapsBelow),
-      ...this.listSection('operators').map((description) => description.get('operator', 'labels')),
+      ...[...this.listEntriesAt('peers'), ...this.listEntriesAt('destinations')].flatMap(listLabelMapsBelow),
+      ...this.listEntriesAt('operators').map((description) => description.get('operator', 'labels')),
     ];
   }
 
-  private listSection(...steps: readonly string[]): Field[] {
+  private listEntriesAt(...steps: readonly string[]): Field[] {
     return this.roots.flatMap((root) => root.get(...steps).entries());
   }
 }

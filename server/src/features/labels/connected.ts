@@ -16,11 +16,15 @@ export interface ConnectedWords {
   readonly labels: readonly CarriedLabel[];
 }
 
-export function findConnected(start: LabelWord, workspace: Workspace, configured: ConfiguredLabels): ConnectedWords {
+export function findConnectedWords(
+  start: LabelWord,
+  workspace: Workspace,
+  configured: ConfiguredLabels,
+): ConnectedWords {
   const environments = workspace.listEnvironments();
   const usesOfSelector = (written: WrittenSelector, model: Model): LabelUse[] => {
     const widen = (find: WrittenSelector['find']) => (selector: Selector) =>
-      findWidely({ ...written, find }, selector, model, configured);
+      findPossibleMatches({ ...written, find }, selector, model, configured);
     const logic = written.logic && { ...written.logic, findWithout: widen(written.logic.findWithout) };
     return listUsesIn({ ...written, find: widen(written.find), logic }, start);
   };
@@ -47,7 +51,12 @@ export function findConnected(start: LabelWord, workspace: Workspace, configured
  * What a selector selects, with the pods that `.jobnet.yaml` describes, and those that it would select if it, or they,
  * were applied in place of an alternative.
  */
-function findWidely(written: WrittenSelector, selector: Selector, model: Model, configured: ConfiguredLabels): Match[] {
+function findPossibleMatches(
+  written: WrittenSelector,
+  selector: Selector,
+  model: Model,
+  configured: ConfiguredLabels,
+): Match[] {
   const { resource, find, admits } = written;
   const own = find(selector);
   const ids = new Set(own.map(({ target }) => target.id));

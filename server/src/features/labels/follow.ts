@@ -23,8 +23,14 @@ import type { Selectable } from '../selectors/selectable';
 import { listRequirements, listSelectors } from '../selectors/written';
 import { listSubjectsAt, openViewIn, type CursorPlace } from '../view';
 import type { LabelHistory } from './history';
-import { describeChange, findStaleness, mentions, type StaleRequirement, type StaleSelector } from './stale-selectors';
-import { getSelectedBy, listSelectorsIn } from './uses';
+import {
+  findStaleSelectors,
+  makeChangeKey,
+  mentions,
+  type StaleRequirement,
+  type StaleSelector,
+} from './stale-selectors';
+import { getSelectedByOwner, listSelectorsIn } from './uses';
 
 export type FollowingFix = Pick<ProvedFix, 'title' | 'splices' | 'safety'>;
 
@@ -43,14 +49,14 @@ export function findFollowingFixes(cursor: Cursor, workspace: Workspace, history
   const onLine = workspace
     .listEnvironmentsOf(cursor.file.path)
     .flatMap((environment) =>
-      findSelectorsOnLine(cursor, environment).flatMap((written) => findStaleness(written, environment, history)),
+      findSelectorsOnLine(cursor, environment).flatMap((written) => findStaleSelectors(written, environment, history)),
     );
   // A proof rebuilds parts of the model, so all edits are worked out before the first.
   const drafts = onLine.flatMap((stale) => {
     const action = `Follow the new label ${describeNewLabels(stale)}`;
-    const alike = stale.isStillInUse ? [] : findAlike(stale, workspace, history);
-    const count = unique(alike.map(locateSelector)).length;
-    const own = [stale, ...alike.filter((each) => locateSelector(each) === locateSelector(stale))];
+    const alike = stale.isStillInUse ? [] : findAlikeSelectors(stale, workspace, history);
+    const count = unique(alike.map(makeSelectorKey)).length;
+    const own = [stale, ...alike.filter((each) => makeSelectorKey(each) === makeSelectorKey(stale))];
     const draft = (ending: string, selectors: readonly StaleSelector[]): Draft => ({
       action: action + ending,
       selectors,
@@ -79,7 +85,7 @@ function isRestoring(selectors: readonly StaleSelector[], splices: readonly Spli
   );
   const isRelabelled = ({ id }: Selectable, { name }: Environment): boolean =>
     selectors.some(({ environment, relabelled }) => environment.name === name && relabelled.includes(id));
-  const selectOthers = (): unknown => getSelectedBy(unique(keys), workspace.listEnvironments(), isRelabelled);
+  const selectOthers = (): unknown => getSelectedByOwner(unique(keys), workspace.listEnvironments(), isRelabelled);
   const before = selectOthers();
   return workspace.trial((trial) => {
     for (const [path, text] of computeEditedTexts(splices)) trial.setText(path, text);
@@ -105,35 +111,35 @@ function describeNewLabels({ requirements }: StaleSelector): string {
 }
 
 /** The selectors that the same edit has left with nothing, including `stale` itself, once for each environment. */
-function findAlike(stale: StaleSelector, workspace: Workspace, history: LabelHistory): StaleSelector[] {
-  const changes = stale.requirements.map(describeChange);
+function findAlikeSelectors(stale: StaleSelector, workspace: Workspace, history: LabelHistory): StaleSelector[] {
+  const changes = stale.requirements.map(makeChangeKey);
   const mayBeStale = (other: Requirement): boolean => stale.requirements.some(({ from }) => mentions(other, from));
   const found = workspace.listEnvironments().flatMap((environment) =>
     listSelectorsIn(environment)
       .filter((written) => listRequirements(written).some(mayBeStale))
-      .flatMap((written) => findStaleness(written, environment, history)),
+      .flatMap((written) => findStaleSelectors(written, environment, history)),
   );
   return found
     .filter(
       ({ isStillInUse, requirements }) =>
-        !isStillInUse && requirements.some((each) => changes.includes(describeChange(each))),
+        !isStillInUse && requirements.some((each) => changes.includes(makeChangeKey(each))),
     )
     .filter((each) => spliceSelectors([each], workspace));
 }
 
-function locateSelector({ requirements }: StaleSelector): string {
-  return requirements.map(locateRequirement).join();
+function makeSelectorKey({ requirements }: StaleSelector): string {
+  return requirements.map(makeRequirementKey).join();
 }
 
 /** A key that is equal for one piece of text, however many objects and environments are built from it. */
-function locateRequirement({ requirement }: StaleRequirement): string {
+function makeRequirementKey({ requirement }: StaleRequirement): string {
   return makePlaceKey(toVisibleSpan(getRequirementSpan(requirement)));
 }
 
 function spliceSelectors(selectors: readonly StaleSelector[], workspace: Workspace): Splice[] | undefined {
   const requirements = uniqueBy(
     selectors.flatMap((each) => each.requirements),
-    locateRequirement,
+    makeRequirementKey,
   );
   return computeCandidateSplices(workspace, [
     { title: '', edits: requirements.flatMap(editRequirement), environment: undefined },

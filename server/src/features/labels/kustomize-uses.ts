@@ -1,7 +1,7 @@
 /** The `labelSelector` of a patch or a replacement, which sees the labels that objects have midway through a build. */
 import type { Workspace } from '../../analysis/workspace';
 import { Labels, readLabels } from '../../kubernetes/labels';
-import { getWhole } from '../../kubernetes/spelling';
+import { getWholePiece } from '../../kubernetes/spelling';
 import { Field } from '../../manifests/field';
 import type { SourceFile } from '../../manifests/source-file';
 import { Inputs, type BuildFiles, type PatchTargetTest } from '../../rendering/inputs';
@@ -28,7 +28,7 @@ export function listKustomizeUses({ key, value }: LabelWord, workspace: Workspac
       const label = all.get(key);
       return label?.value === own ? [{ label, target: { id: describeId(getId(object)), labels: all } }] : [];
     });
-    return [{ word: { key, value, piece: getWhole(selector, false), isInSelectorText: true }, labels }];
+    return [{ word: { key, value, piece: getWholePiece(selector, false), isInSelectorText: true }, labels }];
   });
 }
 

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Environment } from '../../analysis/environment';
 import type { Label } from '../../kubernetes/labels';
-import { getTextOfPiece } from '../../kubernetes/spelling';
+import { getPieceText } from '../../kubernetes/spelling';
 import type { Field } from '../../manifests/field';
 import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
@@ -40,10 +40,10 @@ export function findObstacleTo(
   configured: ConfiguredLabels,
 ): RenameRefusal | undefined {
   return (
-    refuseOperatorOwned(words, labels, environments) ??
+    refuseOperatorLabel(words, labels, environments) ??
     findConfiguredUse(words, labels, configured) ??
-    refuseNotEditable(words) ??
-    refuseUsedOutOfSight(words, labels, environments) ??
+    refuseUneditableWord(words) ??
+    refuseUnseenUse(words, labels, environments) ??
     refuseSelectorText(labels, environments)
   );
 }
@@ -62,7 +62,7 @@ function refuseOwnedLabel(label: Label | undefined): RenameRefusal | undefined {
   return new RenameRefusal(`${capitalise(label.origin)} sets the label "${label.key}", so it cannot be renamed.`);
 }
 
-function refuseOperatorOwned(
+function refuseOperatorLabel(
   [word]: readonly LabelWord[],
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],
@@ -86,7 +86,7 @@ function findConfiguredUse(
 ): RenameRefusal | undefined {
   if (!word) return undefined;
   const values = word.value === undefined ? labels.map(({ label }) => label.value) : [word.value];
-  const added = configured.listAddedByOperators().find((field) => {
+  const added = configured.listOperatorLabels().find((field) => {
     const text = field.text() ?? '';
     const mayBeAny = labels.length === 0 && (word.value === undefined || text.includes('$('));
     return field.key === word.key && (mayBeAny || values.includes(text));
@@ -106,7 +106,7 @@ function refuseSelectorText(
   return found && refuseAt(found.span, 'names this label in a selector that JobNet does not follow');
 }
 
-function refuseNotEditable(words: readonly LabelWord[]): RenameRefusal | undefined {
+function refuseUneditableWord(words: readonly LabelWord[]): RenameRefusal | undefined {
   for (const word of words) {
     const { key, value, piece, isInSelectorText } = word;
     const { field, isInKey } = piece;
@@ -117,7 +117,7 @@ function refuseNotEditable(words: readonly LabelWord[]): RenameRefusal | undefin
     if (isShared(field))
       return RenameRefusal.at(word, 'is shared through a YAML anchor, so it cannot be edited safely');
     const text = value ?? key;
-    const isSpelt = (isInSelectorText ?? getTextOfPiece(piece) === text) && (isInKey || !field.node?.derived);
+    const isSpelt = (isInSelectorText ?? getPieceText(piece) === text) && (isInKey || !field.node?.derived);
     if (!isSpelt || !isLiteral(text))
       return RenameRefusal.at(word, 'does not spell the label out, so it cannot be edited safely');
   }
@@ -129,7 +129,7 @@ function isShared(field: Field | undefined): boolean {
   return Boolean(field.node?.alias ?? field.node?.shared ?? field.entry?.merged) || isShared(field.parent);
 }
 
-function refuseUsedOutOfSight(
+function refuseUnseenUse(
   [word]: readonly LabelWord[],
   labels: readonly CarriedLabel[],
   environments: readonly Environment[],

@@ -3,7 +3,7 @@ import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings/finding';
 import { computeEditedTexts, computeSplices } from '../../analysis/splices';
 import type { Workspace } from '../../analysis/workspace';
-import { getTextOfPiece, isWholePiece, replacePiece } from '../../kubernetes/spelling';
+import { getPieceText, isWholePiece, replacePiece } from '../../kubernetes/spelling';
 import { labelValue, qualifiedName } from '../../kubernetes/validation/formats';
 import { getText } from '../../manifests/documents';
 import { setField } from '../../manifests/edits/edit';
@@ -16,10 +16,10 @@ import { renameInSelector } from '../../rendering/kustomize/selector-text';
 import { uniqueBy } from '../../util/collections';
 import type { CursorPlace } from '../view';
 import { ConfiguredLabels } from './configured';
-import { findConnected } from './connected';
+import { findConnectedWords } from './connected';
 import { listLabelTests } from './kustomize-uses';
 import { describeLine, findObstacleTo, findOverwriterAt, RenameRefusal } from './obstacles';
-import { getSelectedBy, type SelectedByOwner } from './uses';
+import { getSelectedByOwner, type SelectedByOwner } from './uses';
 import { findWordAt, getWordId, getWordSpan, type LabelWord } from './words';
 
 export interface Renaming {
@@ -39,7 +39,7 @@ export function prepareRename(place: CursorPlace, workspace: Workspace): Renamin
     return undefined;
   }
   const configured = new ConfiguredLabels(workspace);
-  const { words, labels } = findConnected(word, workspace, configured);
+  const { words, labels } = findConnectedWords(word, workspace, configured);
   const refusal = findObstacleTo(words, labels, workspace.listEnvironments(), configured);
   if (refusal) throw refusal;
   return {
@@ -86,7 +86,7 @@ function spliceWords(words: readonly LabelWord[], name: string, workspace: Works
     // Within a longer text a label needs no quotes, and changing just its letters keeps the escapes and the lines.
     const exact = { ...getWordSpan(word), text: name };
     const splice = exact.file.template ? exact.file.template.transfer(exact) : exact;
-    if (splice && getText(exact) === getTextOfPiece(piece)) return splice;
+    if (splice && getText(exact) === getPieceText(piece)) return splice;
     throw RenameRefusal.at(word, 'does not spell the label out, so it cannot be edited safely');
   });
 }
@@ -102,7 +102,7 @@ interface RenameInvariants {
 function recordInvariants(keys: readonly string[], workspace: Workspace): RenameInvariants {
   return {
     selected: new Map([
-      ...getSelectedBy(keys, workspace.listEnvironments()),
+      ...getSelectedByOwner(keys, workspace.listEnvironments()),
       ...listSelectedBesidesPods(workspace.listEnvironments()),
     ]),
     labelTests: listLabelTests(workspace),

@@ -28,7 +28,7 @@ export interface StaleSelector {
 }
 
 /** The ways in which a selector is stale: several, if those who shared a label have got different ones. */
-export function findStaleness(
+export function findStaleSelectors(
   written: WrittenSelector,
   environment: Environment,
   history: LabelHistory,
@@ -44,7 +44,7 @@ export function findStaleness(
   });
   const isCarried = ({ requirement, from: [, value] }: StaleRequirement): boolean =>
     listLabelsBehind(written, requirement, isAboutValues(requirement) ? value : undefined).length > 0;
-  return [...groupBy(left, ({ requirements }) => requirements.map(describeChange).join()).values()].map((same) => ({
+  return [...groupBy(left, ({ requirements }) => requirements.map(makeChangeKey).join()).values()].map((same) => ({
     environment,
     requirements: same[0].requirements,
     relabelled: same.map(({ id }) => id),
@@ -53,7 +53,7 @@ export function findStaleness(
 }
 
 /** A text that is equal for the same edit of a label, whichever selector it has left behind. */
-export function describeChange({ from, to }: StaleRequirement): string {
+export function makeChangeKey({ from, to }: StaleRequirement): string {
   return `${from.join('=')} to ${to.join('=')}`;
 }
 

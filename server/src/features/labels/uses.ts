@@ -73,7 +73,7 @@ export function listLabelsBehind(written: Finder, requirement: Requirement, valu
  * What each selector that asks about one of the keys selects, in a form that outlasts an edit.
  * @param isPassedOver Leaves something out of every selection.
  */
-export function getSelectedBy(
+export function getSelectedByOwner(
   keys: readonly string[],
   environments: readonly Environment[],
   isPassedOver: (target: Selectable, environment: Environment) => boolean = () => false,

@@ -1,7 +1,7 @@
 /** The keys and values of labels and selectors, as pieces of text that a cursor can stand on. */
 import { readLabels, type Label } from '../../kubernetes/labels';
 import type { Piece, Requirement } from '../../kubernetes/selector';
-import { getSpanOfPiece, getSpelling, getTextOfPiece, getWhole } from '../../kubernetes/spelling';
+import { getPieceSpan, getPieceText, getSpelling, getWholePiece } from '../../kubernetes/spelling';
 import { getType } from '../../manifests/resource';
 import { toVisibleSpan, type Span } from '../../manifests/source-file';
 import type { Subject } from '../../model/model';
@@ -18,7 +18,7 @@ export interface LabelWord {
 }
 
 export function getWordSpan({ piece }: LabelWord): Span {
-  return getSpanOfPiece(piece);
+  return getPieceSpan(piece);
 }
 
 /** An id that is equal for one piece of text, however many objects and environments are built from it. */
@@ -31,8 +31,8 @@ export function getWordId({ piece: { field, isInKey, start: offset } }: LabelWor
 export function listLabelWords({ key, value, origin: field }: Label): LabelWord[] {
   if (typeof field === 'string') return [];
   return [
-    { key, value: undefined, piece: getWhole(field, true) },
-    { key, value, piece: getWhole(field, false) },
+    { key, value: undefined, piece: getWholePiece(field, true) },
+    { key, value, piece: getWholePiece(field, false) },
   ];
 }
 
@@ -42,7 +42,7 @@ export function listRequirementWords(requirement: Requirement): LabelWord[] {
   const spelling = getSpelling(requirement);
   return [
     ...(spelling.key ? [{ key, value: undefined, piece: spelling.key }] : []),
-    ...spelling.values.map((piece) => ({ key, value: getTextOfPiece(piece), piece })),
+    ...spelling.values.map((piece) => ({ key, value: getPieceText(piece), piece })),
   ];
 }
 

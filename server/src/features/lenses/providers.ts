@@ -4,7 +4,7 @@ import type { Subject } from '../../model/model';
 import { describePolicy, type Policy } from '../../policy/policy';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { pluralise } from '../../util/words';
-import { listGovernedBy } from '../selectors/policy-rules';
+import { listGovernedGroups } from '../selectors/policy-rules';
 import { listPolicies } from '../selectors/written';
 import type { FileView } from '../view';
 import type { Lens, LensRow } from './lens';
@@ -43,7 +43,7 @@ export function listPolicyLenses(subject: Subject, { model }: FileView): Lens[] 
   if (policies.length === 0) return [];
   const matched = policies.flatMap((policy) =>
     // Of a kind that is not evaluated, the selector is only known to be no narrower than the real one.
-    listGovernedBy(policy, model).map(({ target, isSure }) => ({ target, isSure: isSure && !policy.doubt })),
+    listGovernedGroups(policy, model).map(({ target, isSure }) => ({ target, isSure: isSure && !policy.doubt })),
   );
   const groups = unique(matched.map(({ target }) => target));
   const sure = new Set(matched.filter(({ isSure }) => isSure).map(({ target }) => target));

@@ -34,7 +34,7 @@ export function listNextChoices(
   query: FocusQuery,
   { from, to }: Partial<ConnectionQuestion>,
 ): Choice[] {
-  const around = findSurroundings(workspace, query);
+  const around = findNeighbourhood(workspace, query);
   const { model, near, flows } = around;
   const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
   const everyEnd = (): Choice[] =>
@@ -60,7 +60,7 @@ export function explainConnection(
   query: FocusQuery,
   question: ConnectionQuestion,
 ): ExplainedConnection {
-  const around = findSurroundings(workspace, query);
+  const around = findNeighbourhood(workspace, query);
   const from = findNamedEnd(question.from, around);
   const to = findNamedEnd(question.to, around, from);
   const ports = parsePorts(question.port);
@@ -76,7 +76,7 @@ export function explainConnection(
   };
 }
 
-function findSurroundings(workspace: Workspace, query: FocusQuery): Neighbourhood {
+function findNeighbourhood(workspace: Workspace, query: FocusQuery): Neighbourhood {
   const focus = findFocus(workspace, query);
   const { model } = focus?.environment ?? workspace.getEnvironment(query.cursor?.path ?? '');
   return {

@@ -1,6 +1,6 @@
 /** Chooses the resource that the preview and the explanation are about. */
 import type { Environment } from '../../analysis/environment';
-import { makeTargetId, listTargetsAmong, type Target } from '../../analysis/targets';
+import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { describeResource, type Resource } from '../../manifests/resource';
 import { contains, toVisibleSpan, type Span } from '../../manifests/source-file';
@@ -64,8 +64,8 @@ function findFocusAt(
   if (!subject) return undefined;
   if (hasPods(subject)) return { environment, resource: subject.resource };
 
-  const selected = listSelectedBy(subject, environment);
-  const candidates = selected.length > 0 ? selected : listMeantBy(subject.resource, workspace, environment);
+  const selected = listSelectedResources(subject, environment);
+  const candidates = selected.length > 0 ? selected : listIntendedResources(subject.resource, workspace, environment);
   const resource =
     candidates.find((each) => each === held?.resource) ??
     candidates.find((each) => environment.model.findPrediction(each)?.isJob) ??
@@ -76,7 +76,7 @@ function findFocusAt(
   return fallback && { ...fallback, note };
 }
 
-function listSelectedBy({ prediction }: Subject, { model }: Environment): Resource[] {
+function listSelectedResources({ prediction }: Subject, { model }: Environment): Resource[] {
   const { policies = [], services = [] } = prediction;
   const selections = policies.flatMap(listSelections).filter(({ use }) => use === 'subject');
   const groups = [
@@ -88,7 +88,7 @@ function listSelectedBy({ prediction }: Subject, { model }: Environment): Resour
 }
 
 /** The resources that the findings on a resource point to: those that a mistaken selector was meant for. */
-function listMeantBy(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
+function listIntendedResources(resource: Resource, workspace: Workspace, environment: Environment): Resource[] {
   return workspace
     .listFindingsIn(toVisibleSpan(resource.root.span).file.path)
     .filter(({ at }) => holds(resource, at))

@@ -2,7 +2,7 @@
 import { GenerationRun } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
 import { computeEditedTexts, computeSplices } from '../../analysis/splices';
-import { makeTargetId, listTargetsAmong, type Target } from '../../analysis/targets';
+import { listTargetsAmong, makeTargetId, type Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { printPolicies } from '../../generate/generate';
 import { readManifests } from '../../manifests/read';
@@ -39,8 +39,8 @@ export function buildGraphAfter(saving: Saving, workspace: Workspace, target: Ta
 }
 
 /** The graph with policies put straight into a release's environment, since only Helm can render a new template. */
-function tryAsRendered({ outcome }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
-  const file = { path: TRIAL_SOURCE, text: printPolicies(outcome.policies) };
+function tryAsRendered({ generatedScope }: Saving, { environment, resource }: Target, look: () => Graph): Graph {
+  const file = { path: TRIAL_SOURCE, text: printPolicies(generatedScope.policies) };
   const { resources } = readManifests(file, { defaultNamespace: resource.namespace, provenance: 'helm' });
   runToEnd(environment.supply(TRIAL_SOURCE, resources));
   try {

@@ -58,7 +58,7 @@ export function listOpenLinks(
     // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
     const ways = atGroup.flatMap(listWays);
     const side = { model, group, direction, flows: ways };
-    return listOpenings(side).map(({ party, ...opening }) => ({
+    return listLinksOfDirection(side).map(({ party, ...opening }) => ({
       ...opening,
       from: isIngress ? party : own,
       to: isIngress ? own : party,
@@ -67,7 +67,7 @@ export function listOpenLinks(
   });
 }
 
-function listOpenings(side: GroupDirection): OpenLink[] {
+function listLinksOfDirection(side: GroupDirection): OpenLink[] {
   const { model, group, direction } = side;
   const gates = listGatesTo(side, ANYONE);
   const toAddresses = evaluateGates(gates);
@@ -92,15 +92,15 @@ function listOpenings(side: GroupDirection): OpenLink[] {
     opening(everyone, 'open', toAll.sure),
     opening(everyone, 'unknown', toAll.possible.subtract(toAddresses.sure)),
     opening(makeAddressParty('Outside addresses'), 'open', toAddresses.sure.subtract(toAll.sure)),
-    ...admissions.flatMap((admission) => listPeerOpenings(side, admission, toAll.sure)),
+    ...admissions.flatMap((admission) => listPeerLinks(side, admission, toAll.sure)),
   ].filter(({ ports }) => !ports.isEmpty);
 }
 
-function listPeerOpenings(side: GroupDirection, admission: AdmittingPeer, openToAll: PortSet): OpenLink[] {
+function listPeerLinks(side: GroupDirection, admission: AdmittingPeer, openToAll: PortSet): OpenLink[] {
   const selected = selectGroups(side, admission);
   const others = selected.filter(({ resource }) => resource !== side.group.resource);
   if (selected.length > 0 && others.length <= MOST_NAMED_GROUPS) {
-    return others.map((other) => findGroupOpening(side, admission, other, openToAll));
+    return others.map((other) => makeGroupLink(side, admission, other, openToAll));
   }
   const { rule, peer } = admission;
   const party = makePeerParty(peer, others.length);
@@ -120,12 +120,7 @@ function listPeerOpenings(side: GroupDirection, admission: AdmittingPeer, openTo
   return [{ party, state: 'open', ports, rule, unneeded, explain: () => explainGates(gates, ports) }];
 }
 
-function findGroupOpening(
-  side: GroupDirection,
-  { rule }: AdmittingPeer,
-  other: PodGroup,
-  openToAll: PortSet,
-): OpenLink {
+function makeGroupLink(side: GroupDirection, { rule }: AdmittingPeer, other: PodGroup, openToAll: PortSet): OpenLink {
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
   const admitted = evaluateConnection(model, from, to).sure.intersect(findRulePorts(listGatesTo(side, other), rule));

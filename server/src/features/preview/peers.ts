@@ -42,7 +42,7 @@ export function makePeerParty(peer: KnownPeer, groups: number): GraphParty {
     case 'domains':
       return makeAddressParty(peer.patterns.map(({ text }) => text).join(', '), '', span);
     case 'party':
-      return makePartiesParty(peer);
+      return makePartyPeerCard(peer);
     case 'service': {
       const name = typeof peer.service === 'string' ? peer.service : describeSelector(peer.service);
       return makeAssumedParty(`Service ${name}`, peer.namespace ?? ANY_NAMESPACE, '', span);
@@ -64,7 +64,7 @@ export function pickAddressIn(peer: KnownPeer): Address | undefined {
 }
 
 /** The card for a peer of parties. Its title has room for one name, and the others go below. */
-function makePartiesParty(peer: PartyPeer): GraphParty {
+function makePartyPeerCard(peer: PartyPeer): GraphParty {
   const title = capitalise(describeParties({ ...peer, parties: peer.parties.slice(0, 1) }));
   const others = peer.parties.slice(1).map((party) => SHORT_NAMES[party]);
   return makeAddressParty(title, others.length > 0 ? `and ${others.join(', ')}` : '', peer.field.span);

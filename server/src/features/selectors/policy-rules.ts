@@ -36,13 +36,13 @@ export function findRuleAt(place: CursorPlace): PlacedRule | undefined {
 }
 
 /** The pod groups that a policy applies to. */
-export function listGovernedBy(policy: Policy, model: Model): Match<PodGroup>[] {
+export function listGovernedGroups(policy: Policy, model: Model): Match<PodGroup>[] {
   return listPodsMatching(policy.subject, model);
 }
 
 /** The pod groups whose ports a rule is about. */
 export function listRuleDestinations({ policy, direction, rule }: PlacedRule, model: Model): PodGroup[] {
-  if (direction === 'ingress') return listGovernedBy(policy, model).map(({ target }) => target);
+  if (direction === 'ingress') return listGovernedGroups(policy, model).map(({ target }) => target);
   if (rule.peers.length === 0) return model.selectPods({ resource: policy.resource });
   const behindServices = rule.peers
     .filter((peer) => peer.kind === 'service')

@@ -1,6 +1,6 @@
 /** Every selector that a resource spells out, with the way to find what it selects. */
 import { matches, readLabelSelector, readSelector, type Requirement, type Selector } from '../../kubernetes/selector';
-import { getSpanOfPiece, getSpelling, isWholePiece } from '../../kubernetes/spelling';
+import { getPieceSpan, getSpelling, isWholePiece } from '../../kubernetes/spelling';
 import type { Field } from '../../manifests/field';
 import { getType, type Resource } from '../../manifests/resource';
 import type { PodGroup } from '../../model/endpoints';
@@ -59,7 +59,7 @@ export function findRequirementAt(place: CursorPlace, written: WrittenSelector):
     const isShared =
       key?.isInKey === false ? key.field === field : values.some((each) => each.field === field && !isWholePiece(each));
     if (!isShared) return isAt(place, field.fullSpan);
-    return [...(key ? [key] : []), ...values].some((piece) => isAt(place, getSpanOfPiece(piece)));
+    return [...(key ? [key] : []), ...values].some((piece) => isAt(place, getPieceSpan(piece)));
   });
 }
 

@@ -23,7 +23,7 @@ export function listChosenDemands(scope: Scope, choices: Choices, model: Model):
     ...jobs.flatMap((job) => listClientDemands(job, choices, scope, model)),
     ...listServiceClientDemands(scope, choices, model),
     ...scraped.map(([to, listener]) =>
-      toListener(getScraper(model.config), to, listener, 'metrics', 'Monitoring scrapes the metrics port.'),
+      makeListenerDemand(getScraper(model.config), to, listener, 'metrics', 'Monitoring scrapes the metrics port.'),
     ),
     ...downloading.map((from) => ({
       from,
@@ -65,7 +65,7 @@ function listClientDemands(job: readonly Listening[], { clients }: Choices, scop
   const configured = model.config.peers?.clients ?? [];
   return listClientListeners(job).flatMap(([to, listener]) => {
     const from = (client: Endpoint, who: string): Demand =>
-      toListener(client, to, listener, 'client', `${who} may use ${listener.name}.`);
+      makeListenerDemand(client, to, listener, 'client', `${who} may use ${listener.name}.`);
     if (clients === 'anyone' && listener.authenticated) return from(ANYONE, 'Anyone with credentials');
     const isShared = clients ? clients !== 'known' : awaitsNamespace(to, scope, model).includes(listener);
     // Under a default deny the clients need an egress rule too. A port that runs code only gets it by choice.
@@ -87,6 +87,6 @@ function isIncidental(pods: Listening): boolean {
   return isPodGroup(pods) && pods.identity.incidental === true;
 }
 
-function toListener(from: Endpoint, to: Listening, { port }: Listener, kind: FlowKind, reason: string): Demand {
+function makeListenerDemand(from: Endpoint, to: Listening, { port }: Listener, kind: FlowKind, reason: string): Demand {
   return { from, to, ports: PortSet.of(port), need: assumeNeed(kind, reason) };
 }

@@ -11,7 +11,7 @@ import { DIRECTIONS, type Direction } from '../../policy/policy';
 import { groupBy } from '../../util/collections';
 import { getSubject } from '../drafts/rule-drafts';
 import { chooseSelectors } from '../drafts/selectors';
-import { makeKeyOfEnd, shareModels, type ScopeView, type ScopeViews, type SharedModel } from '../scope';
+import { makeEndKey, shareModels, type ScopeView, type ScopeViews, type SharedModel } from '../scope';
 import { Surroundings, type DemandsByDirection } from '../surroundings';
 import { listChosenDemands } from './chosen';
 import { withoutExposure } from './exposure';
@@ -40,7 +40,7 @@ export function listNeeds(
   const sharedModelOf = shareModels(views);
   const isShownElsewhere = makeShownTest(views);
   // Pods that another policy isolates for egress need their rules, whatever was chosen.
-  const isolated = new Set(views.flatMap(listIsolatedForEgress).map(makeKeyOfEnd));
+  const isolated = new Set(views.flatMap(listPodsIsolatedForEgress).map(makeEndKey));
   return views.map((view) => {
     const { scope, model } = view;
     const [shared, surroundings] = [sharedModelOf(model), new Surroundings(scope, model)];
@@ -55,7 +55,7 @@ export function listNeeds(
     const permitted = withoutConflicts(nameEnds(carried, printer, choices), model);
     const { demands, notes } = withoutExposure(permitted.demands, scope.subjects, shared);
     const exposures = [...permitted.notes, ...notes];
-    const restricted = scope.subjects.filter((pods) => choices.egress === true || isolated.has(makeKeyOfEnd(pods)));
+    const restricted = scope.subjects.filter((pods) => choices.egress === true || isolated.has(makeEndKey(pods)));
     const sideOf = (direction: Direction, subjects: readonly Endpoint[]): Demand[] => {
       const selected = new Set(subjects);
       return demands
@@ -67,15 +67,15 @@ export function listNeeds(
   });
 }
 
-export function listIsolatedForEgress({ scope, model }: ScopeView): Listening[] {
+export function listPodsIsolatedForEgress({ scope, model }: ScopeView): Listening[] {
   const surroundings = new Surroundings(scope, model);
-  return scope.subjects.filter((pods) => surroundings.listIsolating(pods, 'egress').length > 0);
+  return scope.subjects.filter((pods) => surroundings.listIsolatingPolicies(pods, 'egress').length > 0);
 }
 
 /** Makes a test for a demand whose operator or proxy is only assumed, while another environment holds the real one. */
 function makeShownTest(views: ScopeViews): (demand: Demand, view: ScopeView) => boolean {
   const keyOf = (demand: Demand, direction: Direction): string =>
-    JSON.stringify([direction, makeKeyOfEnd(getSubject(demand, direction)), demand.need.consequence, demand.ports]);
+    JSON.stringify([direction, makeEndKey(getSubject(demand, direction)), demand.need.consequence, demand.ports]);
   const otherOf = ({ from, to }: Demand, direction: Direction): Endpoint => (direction === 'ingress' ? from : to);
   const shown = groupBy(
     (views.length > 1 ? views : []).flatMap((view) =>

@@ -28,14 +28,14 @@ export function withoutConflicts(demands: readonly Demand[], model: Model): Guar
 
 /** Narrows policies so that they break no promise. `models` are those of the environments that they will apply in. */
 export function keepPromises(
-  sections: readonly PolicyContents[],
+  contents: readonly PolicyContents[],
   models: readonly Model[],
-): { sections: readonly PolicyContents[]; notes: string[] } {
-  if (!models.some(({ config }) => config.never)) return { sections, notes: [] };
+): { contents: readonly PolicyContents[]; notes: string[] } {
+  if (!models.some(({ config }) => config.never)) return { contents, notes: [] };
   const notes: string[] = [];
-  const kept = sections.flatMap((section): PolicyContents[] => {
-    const { selection } = section;
-    const narrowed = section.rules.map((rule) =>
+  const kept = contents.flatMap((policy): PolicyContents[] => {
+    const { selection } = policy;
+    const narrowed = policy.rules.map((rule) =>
       models.reduce<Narrowed>((each, model) => narrowRule(each, selection, model), { rule, excluded: [], notes: [] }),
     );
     notes.push(...narrowed.flatMap((each) => each.notes));
@@ -46,7 +46,7 @@ export function keepPromises(
     );
     return [
       // The original policy keeps its selector, so that the pods which the others leave out stay isolated.
-      { ...section, rules: rules.flatMap(({ rule, excluded }) => (excluded.length > 0 ? [] : rule)) },
+      { ...policy, rules: rules.flatMap(({ rule, excluded }) => (excluded.length > 0 ? [] : rule)) },
       ...Array.from(apart.values(), (same) => ({
         selection,
         excluded: same[0].excluded,
@@ -55,7 +55,7 @@ export function keepPromises(
       })),
     ];
   });
-  return { sections: kept, notes: unique(notes) };
+  return { contents: kept, notes: unique(notes) };
 }
 
 interface Narrowed {

@@ -10,7 +10,7 @@ import { isUnguarded, servesOutsiders } from '../../model/ports';
 import { findTargetPortOn, isForMetrics, type Service } from '../../model/services';
 import { isOfJob } from '../../traffic/backends';
 import { groupBy } from '../../util/collections';
-import { makeKeyOfEnd, type Scope } from '../scope';
+import { makeEndKey, type Scope } from '../scope';
 
 /** One port of the pods behind a Service. */
 export interface ServedPort {
@@ -88,7 +88,7 @@ const demandsByDestination = new WeakMap<readonly Demand[], ReadonlyMap<string, 
 
 /** The demands to some pods in any view, since a port that has a user in one environment needs no assumed ones. */
 export function listDemandsTo(pods: Listening, { demands, sharedDemands = demands }: Scope): readonly Demand[] {
-  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => makeKeyOfEnd(to));
+  const index = demandsByDestination.get(sharedDemands) ?? groupBy(sharedDemands, ({ to }) => makeEndKey(to));
   demandsByDestination.set(sharedDemands, index);
-  return index.get(makeKeyOfEnd(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
+  return index.get(makeEndKey(pods))?.map((demand) => ({ ...demand, to: pods })) ?? [];
 }

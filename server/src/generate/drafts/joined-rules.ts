@@ -12,7 +12,7 @@ export interface RulesOfView {
 export function joinRules(views: readonly RulesOfView[]): readonly SelectionRule[] {
   if (views.length === 1) return views.flatMap(({ placed }) => placed);
   const all = views.flatMap(({ environment, placed }) => placed.map((each) => ({ ...each, environment })));
-  const joined = [...groupBy(all, makeKeyOfRule).values()].map((same): SelectionRule => {
+  const joined = [...groupBy(all, makeRuleKey).values()].map((same): SelectionRule => {
     const byReason = groupBy(
       same.flatMap(({ rule, environment }) => rule.flows.map((flow) => ({ flow, environment }))),
       ({ flow }) => flow.need.reason,
@@ -29,9 +29,6 @@ export function joinRules(views: readonly RulesOfView[]): readonly SelectionRule
   return withoutRedundancy(joined);
 }
 
-export function makeKeyOfRule({
-  selection: { pods, labels },
-  rule: { direction, peers, ports },
-}: SelectionRule): string {
+export function makeRuleKey({ selection: { pods, labels }, rule: { direction, peers, ports } }: SelectionRule): string {
   return JSON.stringify([pods[0].namespace, labels, direction, peers, ports]);
 }

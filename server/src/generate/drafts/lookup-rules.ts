@@ -1,7 +1,7 @@
 /** A rule for domains admits nothing unless the plugin sees the answers to the lookups of its pods. */
 import { groupBy } from '../../util/collections';
 import type { Needs } from '../demands/needs';
-import { makeKeyOfEnd } from '../scope';
+import { makeEndKey } from '../scope';
 import { draftOrderedRules, mergeRules, type PolicyContents } from './policy-contents';
 import type { RuleDraft } from './rule-drafts';
 
@@ -12,23 +12,23 @@ const EVERY_NAME = ['*'];
 
 /** Gives each policy with domains its own rule for DNS, so that the lookups of other pods do not pass the proxy. */
 export function addLookupRules(
-  sections: readonly PolicyContents[],
+  contents: readonly PolicyContents[],
   needs: readonly Needs[],
 ): readonly PolicyContents[] {
-  if (!sections.some(namesDomains)) return sections;
+  if (!contents.some(namesDomains)) return contents;
   const views = needs.map(({ demands, shared }) => {
     const lookups = demands.filter(({ need }) => need.kind === 'dns');
-    return { shared, byCaller: groupBy(lookups, ({ from }) => makeKeyOfEnd(from)) };
+    return { shared, byCaller: groupBy(lookups, ({ from }) => makeEndKey(from)) };
   });
-  return sections.map((section) => {
-    if (!namesDomains(section)) return section;
+  return contents.map((policy) => {
+    if (!namesDomains(policy)) return policy;
     const drafts = views.flatMap(({ shared, byCaller }) => {
-      const lookups = section.selection.pods.flatMap((pods) => byCaller.get(makeKeyOfEnd(pods)) ?? []);
+      const lookups = policy.selection.pods.flatMap((pods) => byCaller.get(makeEndKey(pods)) ?? []);
       return mergeRules(draftOrderedRules(lookups, 'egress', shared));
     });
     const proxied = mergeRules(drafts).map((rule) => ({ ...rule, lookups: EVERY_NAME }));
-    const others = section.rules.filter((rule) => !proxied.some((each) => replaces(each, rule)));
-    return { ...section, rules: [...proxied, ...others] };
+    const others = policy.rules.filter((rule) => !proxied.some((each) => replaces(each, rule)));
+    return { ...policy, rules: [...proxied, ...others] };
   });
 }
 

@@ -29,7 +29,7 @@ export function chooseSelectors(pods: readonly Pods[], model: SelectingModel): P
     .filter((each) => !isPodGroup(each))
     .map((each): PodSelection => ({ labels: getCertainLabels(each), pods: [each], edits: [] }));
   const families = [...groupBy(pods.filter(isPodGroup), ({ resource }) => resource).values()].flatMap((owned) => [
-    ...groupBy(owned, getFamily).values(),
+    ...groupBy(owned, makeOwnerLabelsKey).values(),
   ]);
   return [...families.flatMap((groups) => selectWithinFamily(groups, model)), ...standIns];
 }
@@ -40,14 +40,14 @@ export function getCertainLabels({ labels }: Pods): LabelMap {
 }
 
 /** A key that is equal for a resource's groups with the same owner labels. A submitter's differ from its cluster's. */
-function getFamily({ identity }: PodGroup): string {
+function makeOwnerLabelsKey({ identity }: PodGroup): string {
   return JSON.stringify(identity.owner);
 }
 
 function selectWithinFamily(groups: readonly [PodGroup, ...PodGroup[]], model: SelectingModel): PodSelection[] {
   const [first, ...rest] = groups;
   const siblings = model.listPods(first.resource);
-  const family = siblings.filter((sibling) => getFamily(sibling) === getFamily(first));
+  const family = siblings.filter((sibling) => makeOwnerLabelsKey(sibling) === makeOwnerLabelsKey(first));
   const owner = findOwnerLabels(first, family, model);
   if (!owner) return [];
   const labels = { ...owner.labels };

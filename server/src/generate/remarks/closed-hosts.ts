@@ -6,7 +6,7 @@ import { isPodGroup, type Address, type Endpoint, type PodGroup } from '../../mo
 import type { Demand } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET } from '../../model/platform';
-import { callsTo, findServiceNamed, findUsualPort } from '../../traffic/calls/service-calls';
+import { findServiceNamed, findUsualPort, predictCallsToService } from '../../traffic/calls/service-calls';
 import { listServingDestinations } from '../../traffic/downloads/destinations';
 import { isRedirected } from '../../traffic/downloads/downloads';
 import { findKnownHosts } from '../../traffic/downloads/known-hosts';
@@ -78,7 +78,7 @@ function isAdmitted(named: NamedHost, { group, demands, selected }: Caller, mode
   if (API_SERVER_NAME.test(host)) return demands.some(({ need }) => need.kind === 'api-server');
   const service = findServiceNamed(host, group, model);
   if (service && model.listBackends(service).length > 0) {
-    return callsTo(named, group, model).every(
+    return predictCallsToService(named, group, model).every(
       (call) =>
         (isPodGroup(call.to) && call.to.resource === group.resource) ||
         demands.some(({ to, ports }) => to === selected(call.to) && ports.overlaps(call.ports)),

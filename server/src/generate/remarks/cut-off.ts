@@ -18,7 +18,7 @@ const ONLY_BY_NAME =
 
 const SAME_LOSS = /^the job cannot download /;
 
-export function describeCutOffBy(
+export function describeLostTraffic(
   needs: readonly Needs[],
   { internet }: Choices,
   { namesDomains }: PolicyPrinter,
@@ -35,7 +35,7 @@ export function describeCutOffBy(
   const losses = unique(lost.map(({ need }) => need.consequence));
   const jobs = needs.flatMap(({ scope }) => scope.jobs.flat());
   const isCutOff = !internet && (losses.length > 0 || jobs.some((pods) => restricted.has(pods)));
-  const hosts = listClosedHosts(needs).filter((host) => !losses.some((loss) => names(loss, host)));
+  const hosts = listClosedHosts(needs).filter((host) => !losses.some((loss) => namesHost(loss, host)));
   return [
     ...(isCutOff ? [describeInternet(losses, needsNames || named.size + hosts.length > 0)] : []),
     ...(named.size > 0 && !internet ? [ONLY_BY_NAME] : []),
@@ -82,6 +82,6 @@ function describeOpenToEveryAddress(demands: readonly Demand[]): string[] {
 }
 
 /** Whether the text about a lost download names this host already. */
-function names(loss: string, host: string): boolean {
+function namesHost(loss: string, host: string): boolean {
   return [host, host.replace(/:(443|80)$/, '')].some((name) => loss.endsWith(` ${name}`) || loss.endsWith(`//${name}`));
 }

@@ -13,7 +13,7 @@ import type { Needs } from '../demands/needs';
 import { ALLOW_THE_INTERNET } from './cut-off';
 
 /** For each destination whose domains are in no rule: what was written in their place, or that it is left closed. */
-export function describeUnnamed(needs: readonly Needs[], printer: PolicyPrinter, internet = false): string[] {
+export function describeUnnamedDomains(needs: readonly Needs[], printer: PolicyPrinter, internet = false): string[] {
   const unnamed = needs.flatMap(({ scope, demands, restricted }) => {
     const limited = new Set<Endpoint>(restricted);
     const named = new Set(demands.filter(({ to }) => hasDomain(to)).map(({ from }) => from));

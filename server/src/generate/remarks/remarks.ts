@@ -7,11 +7,11 @@ import { DEFAULT_ORDER, describePolicy, DIRECTIONS } from '../../policy/policy';
 import { unique } from '../../util/collections';
 import { capitalise, formatList } from '../../util/words';
 import { listClientListeners } from '../demands/chosen';
-import { listIsolatedForEgress, type Needs } from '../demands/needs';
+import { listPodsIsolatedForEgress, type Needs } from '../demands/needs';
 import { listOthers } from '../drafts/rule-drafts';
 import { chooseSelectors, type SelectingModel } from '../drafts/selectors';
 import { readMarker } from '../marker';
-import { makeKeyOfEnd, type Scope } from '../scope';
+import { makeEndKey, type Scope } from '../scope';
 import type { DemandsByDirection } from '../surroundings';
 
 const HOLDS_ADDRESS = /(^|_)(URL|URI|DSN|HOST|ENDPOINT|CONN|CONNECTION_STRING)$/i;
@@ -19,8 +19,8 @@ const HOLDS_ADDRESS = /(^|_)(URL|URI|DSN|HOST|ENDPOINT|CONN|CONNECTION_STRING)$/
 /** What the policies fail to cover. This stays true of them, so it is written above them. */
 export function describeLimits({ scope, own, shared }: Needs, choices: Choices): string[] {
   return [
-    ...(choices.clients === 'anyone' ? describeUnguarded(scope) : []),
-    ...describeUnselectable(scope, own, shared),
+    ...(choices.clients === 'anyone' ? describeUnguardedPorts(scope) : []),
+    ...describeUnselectablePods(scope, own, shared),
     ...scope.subjects
       .filter(({ hostNetwork }) => hostNetwork)
       .map((pods) => `Most network plugins apply no policy to ${describeEndpoint(pods)}, because of hostNetwork.`),
@@ -28,12 +28,12 @@ export function describeLimits({ scope, own, shared }: Needs, choices: Choices):
 }
 
 /** Advice on the workspace as it is now. */
-export function adviseOn(needs: readonly Needs[], choices: Choices): string[] {
+export function adviseOnWorkspace(needs: readonly Needs[], choices: Choices): string[] {
   const generous = needs
     .flatMap(({ scope, surroundings }) =>
       scope.subjects.flatMap((pods) =>
         DIRECTIONS.flatMap((direction) =>
-          surroundings.listIsolating(pods, direction).filter((policy) => policy[direction]?.rules.length),
+          surroundings.listIsolatingPolicies(pods, direction).filter((policy) => policy[direction]?.rules.length),
         ),
       ),
     )
@@ -47,7 +47,7 @@ export function adviseOn(needs: readonly Needs[], choices: Choices): string[] {
     ...describeUncalledServices(needs),
     ...needs.flatMap(describeStrandedClients),
     ...needs.flatMap(describeHiddenAddresses),
-    ...(choices.egress ? [] : spreadIsolation(needs)),
+    ...(choices.egress ? [] : describeSpreadIsolation(needs)),
     ...describeUncoveredPods(needs),
   ];
 }
@@ -55,7 +55,7 @@ export function adviseOn(needs: readonly Needs[], choices: Choices): string[] {
 function describeOvertakenDenials(needs: readonly Needs[]): string[] {
   const policies = needs.flatMap(({ scope, own, surroundings }) =>
     DIRECTIONS.filter((direction) => own[direction].length > 0).flatMap((direction) =>
-      scope.subjects.flatMap((pods) => surroundings.listOvertaken(pods, direction)),
+      scope.subjects.flatMap((pods) => surroundings.listOvertakenPolicies(pods, direction)),
     ),
   );
   return unique(policies.map(describePolicy)).map(
@@ -65,9 +65,9 @@ function describeOvertakenDenials(needs: readonly Needs[]): string[] {
 }
 
 /** The note that egress is limited everywhere because one environment needs rules for it, which no policy can avoid. */
-function spreadIsolation(needs: readonly Needs[]): string[] {
+function describeSpreadIsolation(needs: readonly Needs[]): string[] {
   const isolating = needs
-    .filter((view) => listIsolatedForEgress(view).length > 0)
+    .filter((view) => listPodsIsolatedForEgress(view).length > 0)
     .map(({ environment }) => environment);
   if (isolating.length === 0 || isolating.length === needs.length) return [];
   return [
@@ -90,7 +90,7 @@ function describeUncoveredPods(needs: readonly Needs[]): string[] {
     : [];
 }
 
-function describeUnguarded({ jobs }: Scope): string[] {
+function describeUnguardedPorts({ jobs }: Scope): string[] {
   const open = jobs.flatMap(listClientListeners).filter(([, { authenticated }]) => !authenticated);
   const names = unique(open.map(([, { name }]) => name));
   return names.length > 0
@@ -98,7 +98,7 @@ function describeUnguarded({ jobs }: Scope): string[] {
     : [];
 }
 
-function describeUnselectable({ subjects }: Scope, own: DemandsByDirection, model: SelectingModel): string[] {
+function describeUnselectablePods({ subjects }: Scope, own: DemandsByDirection, model: SelectingModel): string[] {
   const peers = DIRECTIONS.flatMap((direction) =>
     own[direction].flatMap((demand) =>
       demand.admitAs && direction === 'ingress' ? [] : listOthers(demand, direction),
@@ -114,11 +114,11 @@ function describeUnselectable({ subjects }: Scope, own: DemandsByDirection, mode
 }
 
 function describeUncalledServices(needs: readonly Needs[]): string[] {
-  const called = new Set(needs.flatMap(({ own }) => own.ingress.map(({ to }) => makeKeyOfEnd(to))));
+  const called = new Set(needs.flatMap(({ own }) => own.ingress.map(({ to }) => makeEndKey(to))));
   const services = needs
     .flatMap(({ scope, model }) =>
       scope.subjects
-        .filter((pods) => !called.has(makeKeyOfEnd(pods)))
+        .filter((pods) => !called.has(makeEndKey(pods)))
         .filter(isPodGroup)
         .flatMap((group) => model.listServices(group)),
     )
@@ -139,7 +139,7 @@ function describeStrandedClients({ own, surroundings, scope, restricted }: Needs
     namespace === scope.namespace && restricted.some((pods) => pods === scope.everyPod);
   const stranded = clients
     .filter(isAssumed)
-    .filter((pods) => isDeniedHere(pods) || surroundings.listIsolating(pods, 'egress').length > 0);
+    .filter((pods) => isDeniedHere(pods) || surroundings.listIsolatingPolicies(pods, 'egress').length > 0);
   return unique(
     stranded.map(({ id }) => `${capitalise(id)} are isolated for egress, so clients there need an egress rule too.`),
   );

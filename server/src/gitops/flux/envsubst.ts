@@ -37,11 +37,11 @@ export function parseExpressions(text: string): TextOrSubstitution[] {
 }
 
 /** The value of an expression. Undefined if a variable is unset and has no default, which newer Flux refuses. */
-export function evaluateSubstitution(expression: Substitution, lookup: VariableLookup): string | undefined {
-  const { name, operator, text } = expression;
+export function evaluateSubstitution(substitution: Substitution, lookup: VariableLookup): string | undefined {
+  const { name, operator, text } = substitution;
   const value = lookup(name);
-  if (value && isCopy(expression)) return value;
-  const parts = expression.operands.map((pieces) =>
+  if (value && isCopy(substitution)) return value;
+  const parts = substitution.operands.map((pieces) =>
     pieces.map((piece) => (typeof piece === 'string' ? piece : evaluateSubstitution(piece, lookup))),
   );
   if (parts.flat().includes(undefined)) return undefined;

@@ -44,7 +44,7 @@ export const helmRelease: Deployer = {
       .get('valuesFrom')
       .items()
       .map((item) => getDataReference(item, resource));
-    return [getSourceReference(ref, resource), ...values, ...listNamespaceToCreate(resource)];
+    return [getSourceReference(ref, resource), ...values, ...listNamespacesToCreate(resource)];
   },
   cluster: findRemoteCluster,
   namespace: (entry) => keepIfLiteral(getTargetNamespace(entry)),
@@ -93,7 +93,7 @@ function* postRender(objects: readonly BuiltObject[], entry: Resource, inputs: I
   return result;
 }
 
-function listNamespaceToCreate(entry: Resource): Reference[] {
+function listNamespacesToCreate(entry: Resource): Reference[] {
   const creates = entry.root.get('spec', 'install', 'createNamespace').boolean() === true;
   return creates ? [{ type: 'Namespace', namespace: '', name: getTargetNamespace(entry) }] : [];
 }
@@ -101,7 +101,7 @@ function listNamespaceToCreate(entry: Resource): Reference[] {
 /** The Namespace that `createNamespace` adds. Helm leaves alone a namespace that is there already. */
 function createNamespace(entry: Resource, rendered: readonly Resource[], { find }: DeployContext): Resource[] {
   const { span } = entry.root.get('spec', 'install', 'createNamespace');
-  return listNamespaceToCreate(entry)
+  return listNamespacesToCreate(entry)
     .filter((each) => !find(each) && !rendered.some(({ kind, name }) => kind === 'Namespace' && name === each.name))
     .map(({ name }) => deriveNode({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } }, span))
     .flatMap((root) => readResources(Field.root(root), { defaultNamespace: '', provenance: 'helm' }));

@@ -8,7 +8,7 @@ import type { Deployer } from '../deployer';
 import { getPathInSource } from '../repositories';
 import { addMetadata, findRemoteCluster, keepIfLiteral } from './common';
 import { buildKustomizationFor } from './overlay';
-import { IGNORED, ignoreTest } from './source-ignore';
+import { IGNORED, makeIgnoreTest } from './source-ignore';
 import { BOOTSTRAP_FILE, BOOTSTRAP_NAME, getSourceReference, locateArtifact } from './sources';
 import { substituteVariables } from './substitution';
 import { listVariableReferences, readVariables } from './variables';
@@ -21,7 +21,7 @@ export const fluxKustomization: Deployer = {
     const spec = entry.root.get('spec');
     const artifact = locateArtifact(spec.get('sourceRef'), entry, spec.get('path'), context);
     const folder = getPathInSource(artifact.top, spec.get('path').text() ?? '');
-    const isIgnored = ignoreTest(inputs, artifact);
+    const isIgnored = makeIgnoreTest(inputs, artifact);
     inputs.refusePath = (path) => {
       if (!isWithin(artifact.top, `${path}/`)) return isFetchedPath(path) ? undefined : 'leads out of the source';
       const file = inputs.find(path) ?? findKustomizationIn(inputs, path);

@@ -17,7 +17,7 @@ const DEFAULTS = `.github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .d
   codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml`.replace(/\s+/g, '\n');
 
 /** Makes the test for ignored paths. Unlike in git, the last matching pattern decides even below an ignored folder. */
-export function ignoreTest(inputs: Inputs, { top, ignore: stated }: Artifact): (path: string) => boolean {
+export function makeIgnoreTest(inputs: Inputs, { top, ignore: stated }: Artifact): (path: string) => boolean {
   const byFolder = new Map<string, readonly Pattern[]>();
   const patternsIn = (folder: string): readonly Pattern[] => {
     const patterns =

@@ -73,17 +73,17 @@ interface SoughtNode {
   readonly isSame: (written: Field) => boolean;
 }
 
-function searchDocuments(text: Span, parse: (text: Span) => Document[], target: SoughtNode): EditLocation | undefined {
-  const document = listDocuments(text, parse).findLast(({ span }) => holds(span, target.span));
+function searchDocuments(text: Span, parse: (text: Span) => Document[], sought: SoughtNode): EditLocation | undefined {
+  const document = listDocuments(text, parse).findLast(({ span }) => holds(span, sought.span));
   if (!document?.root || document.incomplete) return undefined;
   const steps: Step[] = [];
-  for (let field = Field.root(document.root); !target.isSame(field); steps.push(field.step)) {
+  for (let field = Field.root(document.root); !sought.isSame(field); steps.push(field.step)) {
     const { node } = field;
     if (!node || node.alias) return undefined;
     const isInlineYaml = node.kind === 'scalar' && node.file.text[node.start] === '|' && !node.shared;
-    if (isInlineYaml) return searchDocuments(node, parseBlock, target);
+    if (isInlineYaml) return searchDocuments(node, parseBlock, sought);
     const child = [...field.entries(), ...field.items()].findLast(
-      (candidate) => !candidate.entry?.merged && holds(candidate.fullSpan, target.span),
+      (candidate) => !candidate.entry?.merged && holds(candidate.fullSpan, sought.span),
     );
     if (!child) return undefined;
     field = child;

@@ -1,7 +1,7 @@
 import { getText, isJsonText } from '../documents';
 import type { Field } from '../field';
 import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
-import { tokenise } from '../syntax';
+import { tokeniseYaml } from '../syntax';
 import type { Value } from './edit';
 import { detectIndentation, printAsJson, printBlock, printFlow } from './print';
 
@@ -52,7 +52,7 @@ export class Page {
 
   listCommentsIn(start: number, end: number): string[] {
     if (!this.text.slice(start, end).includes('#')) return [];
-    this.comments ??= [...tokenise(getText(this.span))]
+    this.comments ??= [...tokeniseYaml(getText(this.span))]
       .filter(({ type }) => type === 'comment')
       .map((token) => ({ start: this.span.start + token.start, text: token.text.trimEnd() }));
     return this.comments.filter((comment) => start <= comment.start && comment.start < end).map(({ text }) => text);

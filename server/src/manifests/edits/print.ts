@@ -9,7 +9,7 @@ export interface Indentation {
   readonly indentLists: boolean;
 }
 
-const DEFAULT_LAYOUT: Indentation = { indent: 2, indentLists: true };
+const DEFAULT_INDENTATION: Indentation = { indent: 2, indentLists: true };
 
 /** Lists under these keys hold a few short words, and people write them on one line. */
 const INLINE_LISTS = new Set(['policyTypes', 'types', 'values']);
@@ -17,7 +17,7 @@ const INLINE_LISTS = new Set(['policyTypes', 'types', 'values']);
 const ONE_LINE_SCALARS = { lineWidth: 0, flowCollectionPadding: false, blockQuote: false, doubleQuotedAsJSON: true };
 
 /** Block YAML, with LF line ends and no final one. */
-export function printBlock(value: Value, { indent, indentLists }: Indentation = DEFAULT_LAYOUT): string {
+export function printBlock(value: Value, { indent, indentLists }: Indentation = DEFAULT_INDENTATION): string {
   const node = toYaml(value, false);
   // The last item is never a block scalar, since the text that follows it in the file could become part of it.
   const scripts = node instanceof YAMLSeq ? node.items.slice(0, -1).filter(isScript) : [];
@@ -45,8 +45,8 @@ export function detectIndentation(text: string): Indentation {
   const nested = /^( *)[^\s#-][^\n#]*:[ \t]*\r?\n\1( +)[^\s#-]/m.exec(text);
   const list = /^( *(?:- +)?)[^\s#-][^\n#]*:[ \t]*\r?\n(?: *#.*\r?\n)*( *)- /m.exec(text);
   return {
-    indent: nested?.[2]?.length ?? DEFAULT_LAYOUT.indent,
-    indentLists: list ? list[2]?.length !== list[1]?.length : DEFAULT_LAYOUT.indentLists,
+    indent: nested?.[2]?.length ?? DEFAULT_INDENTATION.indent,
+    indentLists: list ? list[2]?.length !== list[1]?.length : DEFAULT_INDENTATION.indentLists,
   };
 }
 

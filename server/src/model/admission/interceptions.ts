@@ -41,11 +41,11 @@ export function listInterceptionsBy(
     const [first] = requests;
     if (!first || !objects.areTogether(webhook.resource, workload)) return [];
     const verdict = some(requests, (request) => intercepts(webhook, request, objects));
-    return [{ workload, verdict, unmet: verdict === 'no' ? describeUnmet(webhook, first, model) : [] }];
+    return [{ workload, verdict, unmet: verdict === 'no' ? describeUnmetRequirements(webhook, first, model) : [] }];
   });
 }
 
-function describeUnmet(webhook: Webhook, request: Request, { objects }: Model): string[] {
+function describeUnmetRequirements(webhook: Webhook, request: Request, { objects }: Model): string[] {
   const { byNamespace, byObject } = findUnmetSelectors(webhook, request, objects);
   const conditions = conditionsHold(webhook, request) === 'no' ? ['matchConditions'] : [];
   return [...[...byNamespace, ...byObject].map(describeRequirement), ...conditions];

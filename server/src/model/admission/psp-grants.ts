@@ -99,7 +99,7 @@ export function findShortfall(rule: Field): { readonly list: Field; readonly val
 }
 
 /** What a policy forbids of an init container that runs as root with some capabilities. */
-export function listForbiddenBy({ root }: Resource, capabilities: readonly string[]): string[] {
+export function listForbiddenSettings({ root }: Resource, capabilities: readonly string[]): string[] {
   const spec = root.get('spec');
   const allowed = [...spec.get('allowedCapabilities').texts(), ...spec.get('defaultAddCapabilities').texts()];
   const user = spec.get('runAsUser');

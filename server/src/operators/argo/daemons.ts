@@ -25,9 +25,9 @@ export function predictDaemonFlows(workflow: Workflow, all: readonly WorkflowPod
     return calls.flatMap((call) =>
       listAddressesIn(call).flatMap((name) => {
         const daemon = calls.find((each) => each.get('name').text() === name);
-        const servers = new Set([...listReachedFrom(daemon, workflow)].filter(isDaemon));
+        const servers = new Set([...listTemplatesReachedFrom(daemon, workflow)].filter(isDaemon));
         const flows = predictFlowsBetween(
-          podsOf(listReachedFrom(call, workflow)),
+          podsOf(listTemplatesReachedFrom(call, workflow)),
           podsOf(servers),
           PortSet.ALL_TCP,
           CALLING,
@@ -47,7 +47,7 @@ function listAddressesIn(call: Field): string[] {
   return [...new Set(Array.from(references, ([, name = '']) => name))];
 }
 
-function listReachedFrom(call: Field | undefined, { calledBy }: Workflow): Set<WorkflowTemplate> {
+function listTemplatesReachedFrom(call: Field | undefined, { calledBy }: Workflow): Set<WorkflowTemplate> {
   const first = call && calledBy(call);
   const reached = new Set(first ? [first] : []);
   for (const { field } of reached)

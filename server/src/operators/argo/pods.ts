@@ -120,7 +120,7 @@ function draftHelperPods(workflow: Workflow, component: string, metadata: readon
 /** What all pods of a workflow share. They lack `runsToCompletion`, since Argo itself ends even injected sidecars. */
 function draftCommonPods(workflow: Workflow, metadata: readonly Field[], templates: readonly Field[]): PodDraft {
   const { resource } = workflow;
-  const owner = { [WORKFLOW_LABEL]: runNameOf(resource) };
+  const owner = { [WORKFLOW_LABEL]: getRunName(resource) };
   const settings = POD_SETTINGS.map((key) => {
     const own = templates.map((template) => template.get(key)).find(({ exists }) => exists);
     return [key, own ?? findWorkflowSetting(workflow, key)] as const;
@@ -164,7 +164,7 @@ function listLabelsOfRuns(resource: Resource): Field[] {
   ];
 }
 
-function runNameOf(resource: Resource): string {
+function getRunName(resource: Resource): string {
   if (isTemplate(resource)) return makePlaceholder('Workflow');
   return resource.kind === 'CronWorkflow' ? `${resource.name}-${TIME}` : resource.name;
 }

@@ -145,7 +145,7 @@ const JOB: Description = {
   ],
 };
 
-const describeOfCluster = (component: string): { labels: Record<string, string> } => ({
+const describeClusterLabels = (component: string): { labels: Record<string, string> } => ({
   labels: { [CLUSTER_NAME]: '$(spec.cluster)', [COMPONENT]: component },
 });
 
@@ -154,7 +154,7 @@ const WORKERS: Description = {
   kind: `DaskWorkerGroup.${GROUP}`,
   labels: { [WORKER_GROUP]: '$(name)', [CLUSTER_NAME]: '$(spec.cluster)', ...NO_SIDECAR },
   pods: { worker: { ...describePodsAt('spec.worker', []), labels: { [COMPONENT]: 'worker', ...OF_DEPLOYMENT } } },
-  neighbours: { scheduler: describeOfCluster('scheduler'), others: describeOfCluster('worker') },
+  neighbours: { scheduler: describeClusterLabels('scheduler'), others: describeClusterLabels('worker') },
   flows: [
     ...WORKER_FLOWS,
     { from: 'others', to: 'worker', ...describeFetching('error') },
@@ -168,7 +168,7 @@ const AUTOSCALER: Description = {
   kind: `DaskAutoscaler.${GROUP}`,
   job: false,
   pods: {},
-  neighbours: { scheduler: describeOfCluster('scheduler') },
+  neighbours: { scheduler: describeClusterLabels('scheduler') },
   flows: [{ ...POLLING, ports: [DASHBOARD_PORT], consequence: 'the cluster does not scale' }],
 };
 

@@ -9,7 +9,7 @@ import type { Resource } from '../../manifests/resource';
 import { parsePortList } from '../frameworks/port-lists';
 import { findFlagField, findUnknownAt, parseSteps, takeStep, type PathStep } from './paths';
 
-/** What is known of the pod group that a scope is for. */
+/** What is known of the pod group that some bindings are for. */
 interface GroupFacts {
   /** The item that `each` is on. */
   readonly item?: Field | undefined;

@@ -94,7 +94,7 @@ function listGroups(
       isLiteral(value) && !(name in shared) && !BORROWED_LABEL.test(name) && !/\$\((?!role\))/.test(texts[name] ?? '');
     return {
       key,
-      scope: own,
+      bindings: own,
       labels: filterLabels(own.labels(texts), isOfRole),
       listeners: listGroupServers(entry, own).filter(isKnown),
     };
@@ -110,7 +110,7 @@ function listGroups(
     const { key, labels, listeners } = role;
     const id = `the ${key} pods of any ${noun}`;
     const group = unlabelled.includes(role) ? all : makeFamilyPods(id, namespace, { ...shared, ...labels }, listeners);
-    return { key, scope: role.scope, group };
+    return { key, bindings: role.bindings, group };
   });
   const talk = traffic.length > 0 || flows.some(({ from, to }) => isAmong(from, members) && isAmong(to, members));
   return {
@@ -136,7 +136,7 @@ function listOutsideDemands(
 ): Demand[] {
   const { reason } = makeNeed(system, flow);
   const named = (names: FlowDescription['to']): DescribedGroup<Listening>[] =>
-    members.filter((member) => isAmong(names, [member]) && decideConditional(flow, member.scope) === true);
+    members.filter((member) => isAmong(names, [member]) && decideConditional(flow, member.bindings) === true);
   const callers = [flow.to].flat().includes(API_SERVER) ? named(flow.from) : [];
   const operators = [flow.from].flat().includes(OPERATOR) ? listOperatorPods(system, undefined, model) : [];
   const api = {
@@ -146,8 +146,8 @@ function listOutsideDemands(
   };
   return [
     ...callers.map(({ group }) => ({ from: group, ...api })),
-    ...named(flow.to).flatMap(({ scope, group: to }) =>
-      listNeededPorts(flow, scope).flatMap(({ ports }) =>
+    ...named(flow.to).flatMap(({ bindings, group: to }) =>
+      listNeededPorts(flow, bindings).flatMap(({ ports }) =>
         operators.map((from) => ({ from, to, ports, need: assumeNeed('operator', reason) })),
       ),
     ),

@@ -28,14 +28,14 @@ export function predictListedFlows(
   const need = makeNeed(system, flow);
   const sources = listGroupsNamed(ends, flow.from);
   const callers = [flow.to].flat().includes(API_SERVER) ? sources : [];
-  const calls = callers.flatMap(({ scope, group }) =>
-    isPodGroup(group) && decideConditional(flow, scope) === true
-      ? predictApiServerFlow(group, need, getNameSpan(scope.resource), model)
+  const calls = callers.flatMap(({ bindings, group }) =>
+    isPodGroup(group) && decideConditional(flow, bindings) === true
+      ? predictApiServerFlow(group, need, getNameSpan(bindings.resource), model)
       : [],
   );
-  const connections = listGroupsNamed(ends, flow.to).flatMap(({ scope, group: to }) => {
-    if (decideConditional(flow, scope) !== true) return [];
-    const { resource } = scope;
+  const connections = listGroupsNamed(ends, flow.to).flatMap(({ bindings, group: to }) => {
+    if (decideConditional(flow, bindings) !== true) return [];
+    const { resource } = bindings;
     const common = { to, resource, evidence: getNameSpan(resource) };
     // A neighbour that no file holds is only assumed, so its flow is a warning at most.
     const jobNeed: Need = {
@@ -45,7 +45,7 @@ export function predictListedFlows(
     };
     const peers = sources.map(({ group }) => group).filter((from) => from !== to || (isPodGroup(to) && to.replicated));
     const operators = [flow.from].flat().includes(OPERATOR) ? listOperatorPods(system, resource, model) : [];
-    return listNeededPorts(flow, scope).flatMap((ports): Flow[] => [
+    return listNeededPorts(flow, bindings).flatMap((ports): Flow[] => [
       ...peers.map((from) => ({ from, ...ports, ...common, need: jobNeed })),
       ...operators.map((from): Flow => ({ from, ...ports, ...common, need: { ...need, kind: 'operator' } })),
     ]);
@@ -56,9 +56,9 @@ export function predictListedFlows(
 /** The conditions and ports that a flow depends on, of which some may be unknown. */
 export function listFlowReads(flow: FlowDescription, members: readonly DescribedGroup[]): unknown[] {
   const callers = [flow.to].flat().includes(API_SERVER) ? listGroupsNamed(members, flow.from) : [];
-  return [...callers, ...listGroupsNamed(members, flow.to)].flatMap(({ scope }): unknown => {
-    const isNeeded = decideConditional(flow, scope);
-    return isNeeded === true ? (flow.ports ?? []).map((port) => scope.read(String(port))) : isNeeded;
+  return [...callers, ...listGroupsNamed(members, flow.to)].flatMap(({ bindings }): unknown => {
+    const isNeeded = decideConditional(flow, bindings);
+    return isNeeded === true ? (flow.ports ?? []).map((port) => bindings.read(String(port))) : isNeeded;
   });
 }
 
@@ -76,9 +76,8 @@ export function listNeighbours(
     const found = model
       .selectPods(query)
       .filter((group) => group.resource !== resource && model.selects(query, group) === 'yes');
-    if (found.length === 0)
-      return [{ key, scope: bindings, group: makeConfiguredPods({ labels }, resource.namespace) }];
-    return found.map((group) => ({ key, scope: bindings.with({ template: group.template }), group }));
+    if (found.length === 0) return [{ key, bindings, group: makeConfiguredPods({ labels }, resource.namespace) }];
+    return found.map((group) => ({ key, bindings: bindings.with({ template: group.template }), group }));
   });
 }
 

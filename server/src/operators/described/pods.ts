@@ -23,7 +23,7 @@ type Server = Listener & { readonly portName: string | undefined };
 export interface DescribedGroup<Group = PodGroup> {
   /** The group's name under `pods`, which all the groups of an `each` share. */
   readonly key: string;
-  readonly scope: Bindings;
+  readonly bindings: Bindings;
   readonly group: Group;
 }
 
@@ -35,7 +35,7 @@ export function listGroups(
   return Object.entries(description.pods).flatMap(([key, entry]) =>
     listBindings(key, entry, resource).flatMap((outer) => {
       const entered = enterGroup(entry, outer);
-      return entered ? [{ key, scope: entered.scope, group: pods(draftPods(description, entry, entered)) }] : [];
+      return entered ? [{ key, bindings: entered.bindings, group: pods(draftPods(description, entry, entered)) }] : [];
     }),
   );
 }
@@ -47,7 +47,7 @@ export function listGroupsNamed<Group>(
 ): DescribedGroup<Group>[] {
   const wanted = [names].flat();
   return members.filter(
-    ({ key, scope }) => wanted.includes(key) || wanted.includes(`${key}/${scope.word('role') ?? ''}`),
+    ({ key, bindings }) => wanted.includes(key) || wanted.includes(`${key}/${bindings.word('role') ?? ''}`),
   );
 }
 
@@ -84,7 +84,7 @@ function listBindings(key: string, { each, role }: PodsDescription, resource: Re
 }
 
 interface Entered {
-  readonly scope: Bindings;
+  readonly bindings: Bindings;
   readonly template: Field;
   readonly isReplicated: boolean;
 }
@@ -100,7 +100,7 @@ function enterGroup(entry: PodsDescription, outer: Bindings): Entered | undefine
   const count = countReplicas(counted?.replicas ?? entry.replicas, bindings);
   if (count < (entry.minReplicas ?? 0) || decideConditional(entry, bindings) === false) return undefined;
   const isReplicated = count > 1;
-  return { scope: bindings.with({ isReplicated }), template, isReplicated };
+  return { bindings: bindings.with({ isReplicated }), template, isReplicated };
 }
 
 function findTemplate(entry: PodsDescription, bindings: Bindings): Field | undefined {
@@ -115,31 +115,31 @@ function findTemplate(entry: PodsDescription, bindings: Bindings): Field | undef
 function draftPods(
   description: NamedDescription,
   entry: PodsDescription,
-  { scope, template, isReplicated }: Entered,
+  { bindings, template, isReplicated }: Entered,
 ): PodDraft {
-  const [common, own] = [scope.labels(description.labels), scope.labels(entry.labels)];
-  const copied = scope.fields(entry.labelsFrom);
-  const layers = scope.fields(entry.mergedTemplates).map((layer) => layer.get('metadata'));
+  const [common, own] = [bindings.labels(description.labels), bindings.labels(entry.labels)];
+  const copied = bindings.fields(entry.labelsFrom);
+  const layers = bindings.fields(entry.mergedTemplates).map((layer) => layer.get('metadata'));
   const owner = listOwnerKeys(description);
-  const servers = listGroupServers(entry, scope);
+  const servers = listGroupServers(entry, bindings);
   return {
-    role: scope.word('role') || undefined,
+    role: bindings.word('role') || undefined,
     template,
     defaults: layers.flatMap((metadata) => readLabels(metadata.get('labels'))),
     overrides: [
       ...copied.flatMap(readPairs),
-      ...makeOptionalLabels(description.name, scope.labels(description.optionalLabels)),
+      ...makeOptionalLabels(description.name, bindings.labels(description.optionalLabels)),
       ...makeAddedLabels(description.name, { ...common, ...own }),
-      ...listVariantLabels(description, entry, scope, { ...common, ...own }),
+      ...listVariantLabels(description, entry, bindings, { ...common, ...own }),
     ],
     partlyUnknown: [...copied, ...layers.map((metadata) => metadata.get('labels'))].some(({ unknown }) => unknown),
     labelsAt: entry.template ? undefined : (layers.at(-1)?.get('labels') ?? copied.at(-1) ?? null),
-    annotations: [...layers.map((metadata) => metadata.get('annotations')), ...scope.fields(entry.annotationsFrom)],
+    annotations: [...layers.map((metadata) => metadata.get('annotations')), ...bindings.fields(entry.annotationsFrom)],
     identity: {
       owner: filterLabels(common, (key) => owner.includes(key)),
       role: filterLabels({ ...own, ...common }, (key, value) => isLiteral(value) && !owner.includes(key)),
     },
-    account: entry.serviceAccount ? findAccount(description, entry, scope) : undefined,
+    account: entry.serviceAccount ? findAccount(description, entry, bindings) : undefined,
     extraPorts: servers
       .filter((server) => isUnknown(server) || !isDeclared(server, template))
       .map((server) => (isUnknown(server) ? server : makeAddedPort(server.portName, server.port))),

@@ -33,20 +33,22 @@ export function listServices(
   reads: unknown[],
 ): DescribedService[] {
   return services.flatMap((entry) => {
-    const whole = { scope: new Bindings(resource), group: members[0]?.group };
-    return (entry.pods === undefined ? [whole] : listGroupsNamed(members, entry.pods)).flatMap(({ scope, group }) => {
-      const [name, isCreated] = [scope.text(entry.name), decideConditional(entry, scope)];
-      reads.push(isCreated);
-      if (name === undefined || isCreated === false) return [];
-      const spec = findSpec(entry, scope);
-      const service =
-        spec && entry.spec !== undefined
-          ? readSpec(name, spec, resource, reads)
-          : deriveService(name, entry, scope, group, reads);
-      if (!service) return [];
-      const publication = spec && readPublication(resource, getManifest(spec, entry, scope));
-      return { service: publication ? { ...service, publication } : service, spec };
-    });
+    const whole = { bindings: new Bindings(resource), group: members[0]?.group };
+    return (entry.pods === undefined ? [whole] : listGroupsNamed(members, entry.pods)).flatMap(
+      ({ bindings, group }) => {
+        const [name, isCreated] = [bindings.text(entry.name), decideConditional(entry, bindings)];
+        reads.push(isCreated);
+        if (name === undefined || isCreated === false) return [];
+        const spec = findSpec(entry, bindings);
+        const service =
+          spec && entry.spec !== undefined
+            ? readSpec(name, spec, resource, reads)
+            : deriveService(name, entry, bindings, group, reads);
+        if (!service) return [];
+        const publication = spec && readPublication(resource, composeManifest(spec, entry, bindings));
+        return { service: publication ? { ...service, publication } : service, spec };
+      },
+    );
   });
 }
 
@@ -55,7 +57,7 @@ function findSpec({ spec, type }: ServiceDescription, bindings: Bindings): Field
   return type === undefined ? undefined : composeField({ type: bindings.field(type) }, getNameSpan(bindings.resource));
 }
 
-function getManifest(spec: Field, { annotationsFrom }: ServiceDescription, bindings: Bindings): Field {
+function composeManifest(spec: Field, { annotationsFrom }: ServiceDescription, bindings: Bindings): Field {
   const written = annotationsFrom === undefined ? undefined : bindings.field(annotationsFrom);
   const annotations = written && (written.unknown ? written : toLabelMap(readPairs(written)));
   return composeField({ metadata: { annotations }, spec }, getNameSpan(bindings.resource));

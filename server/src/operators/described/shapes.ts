@@ -102,6 +102,6 @@ function findLeader(
   return [leader].flat().flatMap((name) => listGroupsNamed(members, name))[0];
 }
 
-function listPortsAt({ ports = [] }: TrafficDescription, { scope }: DescribedGroup): PortSetting[] {
-  return ports.flatMap((port) => scope.port(port) ?? []);
+function listPortsAt({ ports = [] }: TrafficDescription, { bindings }: DescribedGroup): PortSetting[] {
+  return ports.flatMap((port) => bindings.port(port) ?? []);
 }

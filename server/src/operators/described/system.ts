@@ -96,10 +96,10 @@ function withoutPods({ name, pods }: NamedDescription, resource: Resource): Pred
 }
 
 /** The conditions that decide whether a group exists, and what it downloads. */
-function listGroupReads({ pods }: NamedDescription, { key, scope }: DescribedGroup): unknown[] {
+function listGroupReads({ pods }: NamedDescription, { key, bindings }: DescribedGroup): unknown[] {
   const entry = pods[key] ?? {};
   return [entry, ...(entry.variants ?? []).filter(({ downloads }) => downloads)].map((each) =>
-    decideConditional(each, scope),
+    decideConditional(each, bindings),
   );
 }
 
@@ -110,12 +110,12 @@ function predictMetricsFlows({ group }: DescribedGroup, model: Model): Flow[] {
     .flatMap(({ port }) => predictScrapeFlows(resource, group, PortSet.of(port), getNameSpan(resource), model));
 }
 
-function predictDownloads({ pods }: NamedDescription, { key, scope, group }: DescribedGroup, model: Model): Flow[] {
+function predictDownloads({ pods }: NamedDescription, { key, bindings, group }: DescribedGroup, model: Model): Flow[] {
   const { downloads = [], variants = [] } = pods[key] ?? {};
   const more = variants.flatMap((variant) =>
-    variant.downloads && decideConditional(variant, scope) === true ? variant.downloads : [],
+    variant.downloads && decideConditional(variant, bindings) === true ? variant.downloads : [],
   );
-  return scope
+  return bindings
     .fields([downloads, more].flat())
     .flatMap((field) => [field, ...field.items()])
     .flatMap((field) => predictUrlFlows(group, field.text() ?? '', field, model));

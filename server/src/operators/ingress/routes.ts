@@ -45,17 +45,17 @@ interface RouteBackend {
 
 type Routing = Pick<Entrance, 'className' | 'gateway' | 'proxyLabels' | 'isUncertain'>;
 
-function predictRoute(targets: readonly RouteBackend[], resource: Resource, routings: readonly Routing[]): Prediction {
-  const unknowns = targets.map(({ port }) => port.unknown);
+function predictRoute(backends: readonly RouteBackend[], resource: Resource, routings: readonly Routing[]): Prediction {
+  const unknowns = backends.map(({ port }) => port.unknown);
   return {
     doubts: doubtUnknowns(unknowns, resource),
-    flows: (model) => routings.flatMap((routing) => predictFlowsTo(targets, resource, routing, model)),
+    flows: (model) => routings.flatMap((routing) => predictFlowsTo(backends, resource, routing, model)),
   };
 }
 
-function predictFlowsTo(targets: readonly RouteBackend[], resource: Resource, routing: Routing, model: Model): Flow[] {
+function predictFlowsTo(backends: readonly RouteBackend[], resource: Resource, routing: Routing, model: Model): Flow[] {
   const protocol = resource.kind === 'UDPRoute' ? 'UDP' : 'TCP';
-  return targets.flatMap(({ name, service: named = name.text() ?? '', namespace = resource.namespace, isPort }) => {
+  return backends.flatMap(({ name, service: named = name.text() ?? '', namespace = resource.namespace, isPort }) => {
     const service = model.service(resource, namespace, named);
     const port = service?.ports.filter((each) => each.protocol === protocol).find(isPort);
     const entrance = { id: describeResource(resource), resource, evidence: name.span, ...routing };
@@ -69,7 +69,7 @@ const predictIngress: Adapter = (resource) => {
     .get('rules')
     .items()
     .flatMap((rule) => rule.get('http', 'paths').items());
-  const targets = [spec.get('defaultBackend'), ...paths.map((path) => path.get('backend'))].map(
+  const backends = [spec.get('defaultBackend'), ...paths.map((path) => path.get('backend'))].map(
     (backend): RouteBackend => {
       const [number, name] = [backend.get('service', 'port', 'number'), backend.get('service', 'port', 'name')];
       return {
@@ -79,7 +79,7 @@ const predictIngress: Adapter = (resource) => {
       };
     },
   );
-  return predictRoute(targets, resource, [{ className: findRouteClass(resource) }]);
+  return predictRoute(backends, resource, [{ className: findRouteClass(resource) }]);
 };
 
 const predictOpenShiftRoute: Adapter = (resource) => {
@@ -100,7 +100,7 @@ const predictOpenShiftRoute: Adapter = (resource) => {
 
 const predictGatewayRoute: Adapter = (resource, { objects }) => {
   const spec = resource.root.get('spec');
-  const targets = spec
+  const backends = spec
     .get('rules')
     .items()
     .flatMap((rule) => filterByKind(rule.get('backendRefs'), 'Service'))
@@ -115,7 +115,7 @@ const predictGatewayRoute: Adapter = (resource, { objects }) => {
     const declared = objects.resolve(resource, 'Gateway.gateway.networking.k8s.io', namespace, name);
     return { gateway: { name, namespace }, className: declared?.root.get('spec', 'gatewayClassName').text() };
   });
-  return predictRoute(targets, resource, routings);
+  return predictRoute(backends, resource, routings);
 };
 
 /**
@@ -135,7 +135,7 @@ const predictVirtualService: Adapter = (resource, { objects }) => {
       const isKnown = labels.length > 0 && labels.every(({ key, value }) => isLiteral(key + value));
       return { className: 'istio', proxyLabels: isKnown ? toLabelMap(labels) : undefined, isUncertain: true };
     });
-  const targets = ['http', 'tls', 'tcp']
+  const backends = ['http', 'tls', 'tcp']
     .flatMap((protocol) => spec.get(protocol).items())
     .flatMap((rule) => rule.get('route').items())
     .flatMap((route): RouteBackend | [] => {
@@ -144,7 +144,7 @@ const predictVirtualService: Adapter = (resource, { objects }) => {
       const isPort: RouteBackend['isPort'] = (each) => !port.exists || each.port === port.integer();
       return service === undefined ? [] : { name: host, service, namespace, port, isPort };
     });
-  return routings.length > 0 ? predictRoute(targets, resource, routings) : {};
+  return routings.length > 0 ? predictRoute(backends, resource, routings) : {};
 };
 
 /** The references of one kind, including those that name no kind. */

@@ -38,10 +38,10 @@ export function findRefusalOn(group: PodGroup, port: number, objects: Objects): 
   const allowing = policies.filter((policy) => getAction(policy) === 'ALLOW' || !isLiteral(getAction(policy)));
   const isolating = allowing.find((policy) => getAction(policy) === 'ALLOW' && selects(policy) === 'yes');
   if (!isolating || some(allowing, applies) !== 'no') return undefined;
-  return { policy: isolating, isDenial: false, fixes: () => [...bypass(), allowPort(group, port)] };
+  return { policy: isolating, isDenial: false, fixes: () => [...bypass(), suggestAllowingPort(group, port)] };
 }
 
-function allowPort({ resource, identity }: PodGroup, port: number): Fix {
+function suggestAllowingPort({ resource, identity }: PodGroup, port: number): Fix {
   const policy = {
     apiVersion: 'security.istio.io/v1beta1',
     kind: 'AuthorizationPolicy',

@@ -71,7 +71,7 @@ export function holdsByDefault(from: Resource, objects: Objects): boolean {
     .resolve(from, 'ConfigMap', getRootNamespace(from, objects), 'istio')
     ?.root.get('data', 'mesh');
   const texts = [meshConfig?.text(), ...listInstallRequests(from, objects).map((spec) => JSON.stringify(spec.json()))];
-  return texts.some((text) => holdSetting(text ?? ''));
+  return texts.some((text) => readHoldSetting(text ?? ''));
 }
 
 /** Whether the injector gives the containers that it adds a seccomp profile, or a template may have it do so. */
@@ -87,7 +87,7 @@ export function injectsSeccompProfile(from: Resource, objects: Objects): boolean
 }
 
 /** Reads `holdApplicationUntilProxyStarts` from YAML or JSON in a string. What a template fills in may turn it on. */
-export function holdSetting(text: string): boolean | undefined {
+export function readHoldSetting(text: string): boolean | undefined {
   if (isPlaceholder(text.trim())) return true;
   const [, value] = HOLD.exec(text.replace(/^[ \t]*#.*$/gm, '')) ?? [];
   // In a block scalar, a variable stays as it was written.

@@ -7,8 +7,8 @@ import { findEnrolment, isPartOfIstio, listInjectedLabels } from './enrolment';
 import { listAssumedMeshDemands, predictMeshFlows } from './flows';
 import { ISTIO } from './installation';
 import { findStrictModeOn, PEER_AUTHENTICATION, suggestExemptions } from './mutual-tls';
-import { getSidecar } from './sidecar';
-import { carryAssumed, carryFlow, TUNNEL_PORT } from './tunnels';
+import { predictSidecar } from './sidecar';
+import { carryDemand, carryFlow, TUNNEL_PORT } from './tunnels';
 import { GATEWAY, isWaypoint, predictGateway } from './waypoints';
 
 /** The sidecar's metrics port. Its name may not resolve, because the sidecar may be native. */
@@ -25,7 +25,7 @@ export const istio: System = {
   predictPodFlows: predictMeshFlows,
   carry: carryFlow,
   carryAssumed: (demands, { subjects, jobs }, model) => [
-    ...demands.flatMap((demand) => carryAssumed(demand, subjects, model)),
+    ...demands.flatMap((demand) => carryDemand(demand, subjects, model)),
     ...jobs.flat().flatMap((pods) => listAssumedMeshDemands(pods, model)),
   ],
 };
@@ -41,7 +41,7 @@ function enrolPods(group: PodGroup, objects: Objects): PodGroup {
     mesh: {
       name: ISTIO.name,
       cause: enrolment.cause,
-      sidecar: hasSidecar ? getSidecar(group, objects) : undefined,
+      sidecar: hasSidecar ? predictSidecar(group, objects) : undefined,
       tunnelPort: TUNNEL_PORT,
       strictOn: (port) => findStrictModeOn(enrolled, port, objects),
       exemptions: (port) => suggestExemptions(enrolled, port, objects),

@@ -8,15 +8,15 @@ import { annotatePods, findAnnotation, labelPods } from '../../model/pod-groups'
 import { findWrittenProxy, INJECT } from './enrolment';
 import {
   holdsByDefault,
-  holdSetting,
   injectsSeccompProfile,
   isNativeByDefault,
   isOlderThan,
+  readHoldSetting,
   usesCni,
 } from './installation';
 import { getShutdown, waitsForProxy } from './lifecycle';
 import { findStrictNamespace } from './mutual-tls';
-import { wrapCommands } from './wrapper';
+import { suggestWrappingCommands } from './wrapper';
 
 const NATIVE = 'sidecar.istio.io/nativeSidecar';
 const PROXY_CONFIG = 'proxy.istio.io/config';
@@ -24,7 +24,7 @@ const HOLD = 'holdApplicationUntilProxyStarts';
 const PROXY_USER = 1337;
 const OUTBOUND_LIMITS = ['excludeOutboundPorts', 'excludeOutboundIPRanges', 'includeOutboundIPRanges'];
 
-export function getSidecar(group: PodGroup, objects: Objects): Sidecar {
+export function predictSidecar(group: PodGroup, objects: Objects): Sidecar {
   const native = findAnnotation(group, NATIVE);
   return {
     isNative: () => isNative(group, objects),
@@ -60,13 +60,13 @@ function isNative(group: PodGroup, objects: Objects): Truth {
 function isHeld(group: PodGroup, objects: Objects): boolean {
   const written = findWrittenProxy(group);
   if (written) return written.get('lifecycle', 'postStart').exists;
-  return holdSetting(findAnnotation(group, PROXY_CONFIG)?.text() ?? '') ?? holdsByDefault(group.resource, objects);
+  return readHoldSetting(findAnnotation(group, PROXY_CONFIG)?.text() ?? '') ?? holdsByDefault(group.resource, objects);
 }
 
 function suggestFix(remedy: Remedy, group: PodGroup): Fix | undefined {
   switch (remedy) {
     case 'wrap':
-      return wrapCommands(group);
+      return suggestWrappingCommands(group);
     case 'native':
       return {
         title: 'Use a native sidecar (needs Kubernetes 1.29 and Istio 1.24)',
@@ -84,7 +84,7 @@ function holdUntilProxyStarts(group: PodGroup): Edit[] {
   const text = findAnnotation(group, PROXY_CONFIG)?.text()?.trim() ?? '';
   let config = `${text}\n${HOLD}: true\n`;
   if (/^(\{\s*\})?$/.test(text)) config = `${HOLD}: true`;
-  else if (holdSetting(text) === false)
+  else if (readHoldSetting(text) === false)
     config = text.replace(new RegExp(String.raw`(${HOLD}"?\s*:\s*"?)false`), '$1true');
   else if (text.startsWith('{')) config = `{ "${HOLD}": true, ${text.slice(1).trimStart()}`;
   return annotatePods(group, PROXY_CONFIG, config);

@@ -39,7 +39,7 @@ export function carryFlow(flow: Flow, model: Model): Flow[] {
  * if the pods that they call are.
  * @param subjects The pods that policies are generated for.
  */
-export function carryAssumed(demand: Demand, subjects: readonly Pods[], model: Model): Demand[] {
+export function carryDemand(demand: Demand, subjects: readonly Pods[], model: Model): Demand[] {
   const { from, to, need, ports } = demand;
   if (from.kind !== 'pods' || to.kind !== 'pods' || (isPodGroup(from) && isPodGroup(to))) return [demand];
   const modeOf = (pods: Pods): string | undefined => {

@@ -14,7 +14,7 @@ const SHARED = { name: 'wait-and-quit', mountPath: '/wait-and-quit' };
 /**
  * The fix that wraps a group's commands. Undefined unless the template spells out each one, and nothing overrides it.
  */
-export function wrapCommands(group: PodGroup): Fix | undefined {
+export function suggestWrappingCommands(group: PodGroup): Fix | undefined {
   const spec = group.template.get('spec');
   const containers = spec
     .get('containers')

@@ -56,10 +56,10 @@ export const profiles: System = {
   name: 'the profile controller',
   kinds: { [PROFILE]: () => ({}) },
   apis: { [PROFILE]: { ...KUBEFLOW_API, isClusterScoped: true } },
-  expand: (resource) => (getType(resource) === PROFILE && resource.name !== '' ? listNamespace(resource) : []),
+  expand: (resource) => (getType(resource) === PROFILE && resource.name !== '' ? listProfileNamespaces(resource) : []),
 };
 
-function listNamespace(profile: Resource): Resource[] {
+function listProfileNamespaces(profile: Resource): Resource[] {
   const value = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: profile.name, labels: NAMESPACE_LABELS } };
   const root = Field.root(deriveNode(value, getNameSpan(profile)));
   return readResources(root, { defaultNamespace: '', provenance: profile.provenance });

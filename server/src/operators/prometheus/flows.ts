@@ -10,7 +10,7 @@ import { makeConfiguredPods } from '../../model/platform';
 import { predictApiServerFlow } from '../../traffic/accounts/api-server';
 import { listBackendsAt } from '../../traffic/backends';
 import { predictProgramFlows } from '../../traffic/calls/flows';
-import { callsToHost } from '../../traffic/calls/service-calls';
+import { predictCallsToHost } from '../../traffic/calls/service-calls';
 import { predictDownloadFlows } from '../../traffic/downloads/downloads';
 import { toGivenText } from '../../traffic/hosts/host-references';
 import { findMonitorsOf } from './scrapers';
@@ -124,5 +124,5 @@ function predictStaticTargetFlows(from: PodGroup, model: Model): Flow[] {
 function callService(field: Field, from: PodGroup, model: Model): Flow[] {
   const [, scheme = 'http', host, port] = TARGET.exec(field.text() ?? '') ?? [];
   if (host === undefined) return [];
-  return callsToHost({ host, scheme, port: port === undefined ? undefined : Number(port), field }, from, model);
+  return predictCallsToHost({ host, scheme, port: port === undefined ? undefined : Number(port), field }, from, model);
 }

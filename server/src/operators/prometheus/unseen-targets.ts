@@ -63,7 +63,9 @@ function findUnseenBackends(monitor: Resource, namespace: string, model: Model):
       .get('spec', 'endpoints')
       .items()
       .map((endpoint) => endpoint.get('port').text());
-    return services.flatMap((service) => (model.listBackends(service).length > 0 ? [] : findBehind(service, names)));
+    return services.flatMap((service) =>
+      model.listBackends(service).length > 0 ? [] : findTargetsBehind(service, names),
+    );
   }
   const values = Object.values(getExactLabels(monitor));
   if (values.includes('kubelet')) return [KUBELET];
@@ -74,7 +76,10 @@ function findUnseenBackends(monitor: Resource, namespace: string, model: Model):
 }
 
 /** The targets behind a Service. In `kube-system` the nodes count too, as the control plane is on the host network. */
-function findBehind({ selector, namespace, ports }: Service, names: readonly (string | undefined)[]): ScrapeTarget[] {
+function findTargetsBehind(
+  { selector, namespace, ports }: Service,
+  names: readonly (string | undefined)[],
+): ScrapeTarget[] {
   const scraped = PortSet.union(
     ports
       .filter(({ name }) => names.includes(name))

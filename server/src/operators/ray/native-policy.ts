@@ -102,7 +102,7 @@ function listGroupEntries(field: Field): Field[] {
 function findModeProblems(field: Field, directions: readonly Direction[] | undefined): Problem[] {
   const mode = field.get('mode');
   if (!directions && !mode.unknown) {
-    return [objectToUnknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
+    return [reportUnknownValue(mode, [...MODES.keys()], 'The API server rejects this mode')];
   }
   return [field.get('head'), field.get('worker'), ...listGroupEntries(field)].flatMap((holder) =>
     DIRECTIONS.flatMap((direction): readonly Problem[] => {
@@ -124,10 +124,10 @@ function findGroupProblems(field: Field, { workers }: RayCluster): Problem[] {
   return listGroupEntries(field)
     .map((entry) => entry.get('groupName'))
     .filter((name) => name.exists && !name.unknown && !names.includes(name.text() ?? ''))
-    .map((name) => objectToUnknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
+    .map((name) => reportUnknownValue(name, names, 'KubeRay creates no pods, because no worker group has this name'));
 }
 
-function objectToUnknownValue(field: Field, valid: readonly string[], what: string): Problem {
+function reportUnknownValue(field: Field, valid: readonly string[], what: string): Problem {
   const meant = findClosestTypo(field.text() ?? '', valid);
   return {
     severity: 'error',

@@ -18,14 +18,14 @@ export type PolledPort = Pick<Flow, 'to' | 'ports' | 'anyPort'>;
 /**
  * The dashboard's port. If the one that is called and the one that listens differ, either will do until that is fixed.
  */
-export function getDashboard(cluster: RayCluster, to: Pods, service: Service): PolledPort {
+export function getDashboardPort(cluster: RayCluster, to: Pods, service: Service): PolledPort {
   const named = findDashboardPort(service);
   const known = unique([named && findTargetPortOn(to, named), findPort(cluster.head, 'dashboard-port')]);
   const ports = PortSet.ofEach(known.filter(isDefined));
   return { to, ports: ports.isEmpty ? PortSet.of(USUAL_PORTS.dashboard) : ports, anyPort: known.length > 1 };
 }
 
-export function listAgent(to: Pods, service: Service): PolledPort[] {
+export function listAgentPorts(to: Pods, service: Service): PolledPort[] {
   const named = service.ports.find(({ name }) => name === AGENT_PORT_NAME);
   const port = named && findTargetPortOn(to, named);
   return port === undefined ? [] : [{ to, ports: PortSet.of(port) }];

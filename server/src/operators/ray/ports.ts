@@ -61,7 +61,7 @@ export function listHeadServicePorts(cluster: RayCluster): ServicePort[] {
   return ports;
 }
 
-export function serveConfigOf({ resource }: RayCluster): Field {
+export function getServeConfig({ resource }: RayCluster): Field {
   return parseEmbeddedYaml(resource.root.get('spec', 'serveConfigV2'));
 }
 
@@ -73,7 +73,7 @@ export function findNamedPort({ container }: NodeSpec, name: string): number | u
 export function listListeners(cluster: RayCluster, node: NodeSpec, awaited: readonly string[]): (Listener | Unknown)[] {
   return [
     ...(node.type === 'head' ? listHeadListeners(cluster, awaited) : []),
-    ...serveListeners(cluster, node),
+    ...listServeListeners(cluster, node),
     ...listenOn(getListeningPort(node, 'metrics-export-port'), { name: 'Ray metrics', purpose: 'metrics' }),
   ];
 }
@@ -103,10 +103,10 @@ function listHeadListeners(cluster: RayCluster, awaited: readonly string[]): (Li
   ];
 }
 
-function serveListeners(cluster: RayCluster, node: NodeSpec): (Listener | Unknown)[] {
+function listServeListeners(cluster: RayCluster, node: NodeSpec): (Listener | Unknown)[] {
   const awaitsClients = hasServeService(cluster);
   if (!awaitsClients && findNamedPort(node, 'serve') === undefined) return [];
-  const config = serveConfigOf(cluster);
+  const config = getServeConfig(cluster);
   const grpc = config.get('grpc_options');
   // Without a Serve config, the application sets its port in code, and the container port is the only sign of it.
   const http = readPort(config.get('http_options', 'port'), findNamedPort(cluster.head, 'serve') ?? USUAL_PORTS.serve);

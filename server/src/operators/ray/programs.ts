@@ -5,7 +5,7 @@ import type { Flow } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { asInferred, predictProgramFlows } from '../../traffic/calls/flows';
 import { predictTransferFlows } from '../../traffic/downloads/downloads';
-import { listHubTransfer } from '../../traffic/downloads/model-servers';
+import { listHubTransfers } from '../../traffic/downloads/model-servers';
 import { listTransfersIn } from '../../traffic/downloads/transfers';
 import { listTextsOfMap, toGivenText, type GivenText } from '../../traffic/hosts/host-references';
 import { hasGpu } from '../frameworks/kernel-ports';
@@ -58,7 +58,7 @@ function predictModelFlows(loading: Field, nodes: readonly PodGroup[], variables
   const source = [written.get('bucket_uri'), written].find(({ exists }) => exists) ?? loading.get('model_id');
   const serving = [nodes.filter(hasGpu), nodes.slice(1)].find(({ length }) => length > 0) ?? nodes;
   return nodes.flatMap((node) => {
-    const transfers = [...listTransfersIn([source]), ...listHubTransfer(source.text() ?? '', source, node)];
+    const transfers = [...listTransfersIn([source]), ...listHubTransfers(source.text() ?? '', source, node)];
     const flows = predictTransferFlows(node, transfers, model, variables);
     return serving.includes(node) ? flows : flows.map(asInferred);
   });

@@ -17,7 +17,7 @@ import { JOB_NAME_LABEL, listJobLabels } from '../workloads';
 import { predictCluster } from './cluster';
 import { findInstallationFor, KUBERAY } from './operator';
 import { CREATED_BY, makeOriginLabels } from './pods';
-import { getDashboard, predictPollingFlows, type PolledPort } from './polling';
+import { getDashboardPort, predictPollingFlows, type PolledPort } from './polling';
 import { USUAL_PORTS } from './ports';
 import { findClosedKindGate, findDashboardProblems, findNameProblems } from './problems';
 import { predictEntrypointFlows } from './programs';
@@ -61,11 +61,11 @@ function predictJob(resource: Resource, spec: Field, name: string, context: Adap
   const job = { resource, spec, name, operator: findInstallationFor(resource, context.objects) };
   const selector = spec.get('clusterSelector');
   return selector.entries().length > 0
-    ? onSelectedCluster(job, selector.get(CLUSTER_LABEL).text(), context)
-    : onOwnCluster(job, context);
+    ? predictOnSelectedCluster(job, selector.get(CLUSTER_LABEL).text(), context)
+    : predictOnOwnCluster(job, context);
 }
 
-function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
+function predictOnOwnCluster(job: RayJob, context: AdapterContext): Prediction {
   const { resource, spec, name } = job;
   const cluster = readRayCluster(resource, spec.get('rayClusterSpec'), `${name}-${RANDOM}`, context.objects);
   const submitters = predictSubmitterPods(job, cluster, context);
@@ -75,7 +75,7 @@ function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
     submitter: submitters.length > 0 ? makeOriginLabels('RayJob', name) : undefined,
   };
   const { head, nodes, services, prediction } = predictCluster(cluster, options, context);
-  const host = { dashboard: getDashboard(cluster, head, services.head), nodes };
+  const host = { dashboard: getDashboardPort(cluster, head, services.head), nodes };
   return {
     ...prediction,
     pods: [...prediction.pods, ...submitters],
@@ -84,7 +84,7 @@ function onOwnCluster(job: RayJob, context: AdapterContext): Prediction {
   };
 }
 
-function onSelectedCluster(job: RayJob, name: string | undefined, context: AdapterContext): Prediction {
+function predictOnSelectedCluster(job: RayJob, name: string | undefined, context: AdapterContext): Prediction {
   const { resource } = job;
   const cluster = name === undefined ? undefined : findSelectedCluster(resource, name, context.objects);
   const submitters = predictSubmitterPods(job, cluster, context);
@@ -94,7 +94,7 @@ function onSelectedCluster(job: RayJob, name: string | undefined, context: Adapt
     problems: findNameProblems(job),
     dormant: findClosedKindGate(resource, job.operator),
     flows: (model) =>
-      name === undefined ? [] : predictJobFlows(job, submitters, getHost(job, name, cluster, model), model),
+      name === undefined ? [] : predictJobFlows(job, submitters, getHostCluster(job, name, cluster, model), model),
   };
 }
 
@@ -103,11 +103,16 @@ function findSelectedCluster(from: Resource, name: string, objects: Objects): Ra
   return found && readRayCluster(found, found.root.get('spec'), name, objects);
 }
 
-function getHost({ resource }: RayJob, name: string, cluster: RayCluster | undefined, model: Model): HostCluster {
+function getHostCluster(
+  { resource }: RayJob,
+  name: string,
+  cluster: RayCluster | undefined,
+  model: Model,
+): HostCluster {
   const nodes = cluster ? model.listPods(cluster.resource).filter(({ identity }) => !identity.incidental) : [];
   const [head] = nodes;
   if (cluster && head)
-    return { dashboard: getDashboard(cluster, head, predictClusterServices(cluster, undefined).head), nodes };
+    return { dashboard: getDashboardPort(cluster, head, predictClusterServices(cluster, undefined).head), nodes };
   const labels = Labels.UNKNOWN.with(
     makeAddedLabels(KUBERAY.name, { [CLUSTER_LABEL]: name, [NODE_TYPE_LABEL]: 'head' }),
   );

@@ -7,12 +7,12 @@ import type { Model } from '../../model/model';
 import type { Adapter } from '../system';
 import { predictCluster, type PredictedCluster } from './cluster';
 import { isHeadExcludedFromServe } from './pods';
-import { getDashboard, listAgent, predictPollingFlows } from './polling';
-import { findNamedPort, serveConfigOf, USUAL_PORTS } from './ports';
+import { getDashboardPort, listAgentPorts, predictPollingFlows } from './polling';
+import { findNamedPort, getServeConfig, USUAL_PORTS } from './ports';
 import { findDashboardProblems } from './problems';
 import { predictApplicationFlows } from './programs';
 import { deploysThroughAgent } from './releases';
-import { predictRuntimeEnvFlows, serveEnvironments } from './runtime-env';
+import { listServeEnvironments, predictRuntimeEnvFlows } from './runtime-env';
 import { readRayCluster, type RayCluster } from './spec';
 
 const DEPLOYING = {
@@ -50,10 +50,10 @@ export const predictRayService: Adapter = (resource, context) => {
       ...prediction.flows(model),
       ...predictDeploymentFlows(cluster, predicted, model),
       ...predictHealthCheckFlows(cluster, nodes, model),
-      ...serveEnvironments(serveConfigOf(cluster)).flatMap((environment) =>
+      ...listServeEnvironments(getServeConfig(cluster)).flatMap((environment) =>
         predictRuntimeEnvFlows(environment, nodes, model),
       ),
-      ...predictApplicationFlows(serveConfigOf(cluster), nodes, model),
+      ...predictApplicationFlows(getServeConfig(cluster), nodes, model),
     ],
   };
 };
@@ -61,8 +61,8 @@ export const predictRayService: Adapter = (resource, context) => {
 function predictDeploymentFlows(cluster: RayCluster, { head, services }: PredictedCluster, model: Model): Flow[] {
   const { resource } = cluster;
   if (!deploysThroughAgent(cluster))
-    return predictPollingFlows(resource, getDashboard(cluster, head, services.head), DEPLOYING, model);
-  return listAgent(head, services.head).flatMap((agent) =>
+    return predictPollingFlows(resource, getDashboardPort(cluster, head, services.head), DEPLOYING, model);
+  return listAgentPorts(head, services.head).flatMap((agent) =>
     predictPollingFlows(resource, agent, DEPLOYING_THROUGH_AGENT, model),
   );
 }

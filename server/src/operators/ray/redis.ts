@@ -7,7 +7,7 @@ import type { Endpoint, PodGroup } from '../../model/endpoints';
 import type { Flow, Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET, makeAddress, makeConfiguredPods } from '../../model/platform';
-import { callsTo } from '../../traffic/calls/service-calls';
+import { predictCallsToService } from '../../traffic/calls/service-calls';
 import { predictDownloadFlows } from '../../traffic/downloads/downloads';
 import { findLaterField } from './releases';
 import { getClusterAnnotation, type RayCluster } from './spec';
@@ -35,7 +35,7 @@ export function predictRedisFlows(cluster: RayCluster, from: PodGroup, model: Mo
   const [, host, written = 6379] = ADDRESS.exec(field?.text() ?? '') ?? [];
   if (!field || host === undefined || /^(localhost$|127\.)/.test(host)) return [];
   const port = Number(written);
-  const calls = callsTo({ host, port, scheme: 'redis', field }, from, model);
+  const calls = predictCallsToService({ host, port, scheme: 'redis', field }, from, model);
   if (calls.length > 0) return calls;
 
   const need: Need = {
@@ -48,7 +48,7 @@ export function predictRedisFlows(cluster: RayCluster, from: PodGroup, model: Mo
     ({ to }) => to !== INTERNET,
   );
   if (configured.length > 0) return configured.map((flow) => ({ ...flow, need }));
-  const [to, ...others] = getPlaces(host, from);
+  const [to, ...others] = listPossibleEndpoints(host, from);
   const ports = PortSet.of(port);
   const alternatives = others.map((other) => ({ from, to: other, ports }));
   const name = to.kind === 'address' && others.length === 0 && !parseAddress(host) ? host : undefined;
@@ -56,7 +56,7 @@ export function predictRedisFlows(cluster: RayCluster, from: PodGroup, model: Mo
 }
 
 /** Where a host that is no Service of the workspace could be, the likeliest first. */
-function getPlaces(host: string, from: PodGroup): [Endpoint, ...Endpoint[]] {
+function listPossibleEndpoints(host: string, from: PodGroup): [Endpoint, ...Endpoint[]] {
   const id = `Redis at ${host}`;
   const outside = makeAddress(id, parseCidrs([host]));
   const [, namespace, ...domain] = host.split('.');

@@ -33,7 +33,7 @@ export function predictRuntimeEnvFlows(environment: Field, nodes: readonly PodGr
 }
 
 /** The runtime environments of a Serve config: those of its applications, and of their deployments. */
-export function serveEnvironments(config: Field): Field[] {
+export function listServeEnvironments(config: Field): Field[] {
   return config
     .get('applications')
     .items()

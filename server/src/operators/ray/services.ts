@@ -62,7 +62,7 @@ export function predictClusterServices(cluster: RayCluster, owner: string | unde
     renamed === undefined ? selector : { ...selector, [APP_NAME_LABEL]: renamed },
     shape,
   );
-  const serve = hasServeService(cluster) ? serveService(cluster) : undefined;
+  const serve = hasServeService(cluster) ? predictServeService(cluster) : undefined;
   const all = serve ? [head, serve] : [head];
   if (owner !== undefined)
     all.push(makeDerivedService(resource, getServiceName(cluster, `${owner}-head-svc`), selector, shape));
@@ -123,7 +123,7 @@ function isHeadless({ head, operator }: RayCluster): boolean {
   return !wantsAddress && (head.field.get('serviceType').text() || 'ClusterIP') === 'ClusterIP';
 }
 
-function serveService(cluster: RayCluster): Service {
+function predictServeService(cluster: RayCluster): Service {
   const { resource, name } = cluster;
   const members = listHeadServicePorts(cluster).filter((port) => /^serve(-|$)/.test(port.name ?? ''));
   const selector = { [CLUSTER_LABEL]: name };

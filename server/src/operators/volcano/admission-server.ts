@@ -116,13 +116,17 @@ function listRegisteredWebhooks(server: Server, flags: readonly NamespaceFlag[])
       service,
       path,
       rules: [{ operations: ['CREATE'], groups: [group], versions: [version], resources: [plural], scope: '*' }],
-      namespaceSelector: { requirements: listScope(server, flag, field), field },
+      namespaceSelector: { requirements: listScopeRequirements(server, flag, field), field },
       registration,
     };
   });
 }
 
-function listScope({ release, container }: Server, flag: NamespaceFlag | undefined, field: Field): Requirement[] {
+function listScopeRequirements(
+  { release, container }: Server,
+  flag: NamespaceFlag | undefined,
+  field: Field,
+): Requirement[] {
   if (mayHideFlag(readCommandLine(container)))
     return [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [ANY], field }];
   const values = flag?.namespaces ?? (release && !isBefore(release, IGNORE_LIST_ADDED) ? IGNORED_BY_DEFAULT : []);

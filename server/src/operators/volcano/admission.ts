@@ -21,7 +21,7 @@ export function predictVolcanoAdmission(
   objects: Objects,
 ): Admission | undefined {
   const isJob = resource.group === 'batch.volcano.sh';
-  const webhookNeeds = pods.flatMap((group) => listPodNeed(group, isJob));
+  const webhookNeeds = pods.flatMap((group) => listPodNeeds(group, isJob));
   if (isJob) {
     const consequence = 'Volcano neither validates it nor fills in its defaults and plugins';
     webhookNeeds.push({
@@ -39,7 +39,7 @@ export function predictVolcanoAdmission(
  * The need of a group for Volcano's pod webhook. It goes by `schedulerName`, as no label says that Volcano schedules
  * it.
  */
-function listPodNeed(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
+function listPodNeeds(group: PodGroup, isOfJob: boolean): WebhookNeed[] {
   const { template, resource } = group;
   const scheduler = [template.get('spec', 'schedulerName'), resource.root.get('spec', 'batchScheduler')].find(
     ({ exists }) => exists,

@@ -1,6 +1,6 @@
 /** The ways in which a promise is broken, with one witness for each cause. */
 import type { Direction, PolicyRule } from '../../policy/policy';
-import { BY_DEFAULT, decideAll, listOpenings, type Opening } from './openings';
+import { BY_DEFAULT, decideGates, listOpenings, type Opening } from './openings';
 import { findWitness, listSides, ROLES, type Search, type SketchPair, type Witness } from './search';
 import type { Sketch } from './sketch';
 
@@ -45,7 +45,7 @@ export class Breaches {
     const [, exits = []] = opening.rule || direction === 'egress' ? [] : listSides(search, pair);
     if (exits.length === 0) return this.record(findWitness(search, pair, [opening]), opening, anchor, direction);
     // With nothing to stop a call on arrival, the caller's own rule is what lets it through.
-    for (const exit of listOpenings(decideAll(exits), search.ports)) {
+    for (const exit of listOpenings(decideGates(exits), search.ports)) {
       if (exit.rule && this.isSettled(exit, anchor, 'egress')) continue;
       const witness = findWitness(search, pair, [BY_DEFAULT, exit]);
       if (witness && exit.rule) this.targets.set(exit.rule, anchor);

@@ -18,7 +18,7 @@ export interface DecidedGate extends Decision {
   readonly gate: Gate;
 }
 
-export function decideAll(gates: readonly Gate[]): DecidedGate[] {
+export function decideGates(gates: readonly Gate[]): DecidedGate[] {
   return gates.map((gate) => ({ gate, ...decideGate(gate) }));
 }
 

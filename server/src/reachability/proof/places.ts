@@ -60,7 +60,7 @@ export class NamespaceSketches {
     const rest = this.groupByKeys(unique(tests.map(({ key }) => key)));
     return [
       ...groupBy(named, (place) => makeNamespaceSignature(place, tests)).values(),
-      ...rest.map((places) => listBut(places, named)),
+      ...rest.map((places) => listNamespacesExcept(places, named)),
     ];
   }
 
@@ -122,7 +122,7 @@ export class NamespaceSketches {
 }
 
 /** The namespaces that are not left out. It is lazy, since the first one usually speaks for the rest. */
-function* listBut(
+function* listNamespacesExcept(
   places: readonly NamespaceSketch[],
   leftOut: ReadonlySet<NamespaceSketch>,
 ): Iterable<NamespaceSketch> {

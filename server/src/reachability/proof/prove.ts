@@ -7,7 +7,7 @@ import type { Steps } from '../../util/steps';
 import { listGates } from '../evaluate';
 import { Breaches, type Breach } from './breaches';
 import { listTestsOfPeers, type LabelTest } from './label-tests';
-import { decideAll, listOpenings, type Opening } from './openings';
+import { decideGates, listOpenings, type Opening } from './openings';
 import { listOutsiders } from './outsiders';
 import { keepNamespaceTests, makeNamespaceSignature, NamespaceSketches, type Territory } from './places';
 import { ROLES, type EndRole, type Search, type SketchPair } from './search';
@@ -133,7 +133,7 @@ class PromiseProof {
   }
 
   private listOpeningsAt({ from, to }: SketchPair, { model, ports, direction }: Search): Opening[] {
-    return listOpenings(decideAll(listGates(model, from.endpoint, to.endpoint, direction, to.host)), ports);
+    return listOpenings(decideGates(listGates(model, from.endpoint, to.endpoint, direction, to.host)), ports);
   }
 
   /**

@@ -26,7 +26,7 @@ import {
   BY_DEFAULT,
   computeAccessByRule,
   computePortsThrough,
-  decideAll,
+  decideGates,
   listObstacles,
   listOpenings,
   type DecidedGate,
@@ -73,7 +73,7 @@ const TOO_MANY: Doubt = {
 };
 
 /** The gates that a connection has to pass, each with its alternatives. */
-export function listSides({ model, direction }: Search, { from, to }: SketchPair, pick = openEnd): Gate[][] {
+export function listSides({ model, direction }: Search, { from, to }: SketchPair, pick = getEndpoint): Gate[][] {
   const [source, target] = [pick(from), pick(to)];
   const directions: Direction[] = direction === 'ingress' ? ['ingress', 'egress'] : ['egress', 'ingress'];
   const home = from.place?.home;
@@ -93,7 +93,7 @@ export function findWitness(search: Search, start: SketchPair, through: readonly
 
   const descend = (pair: SketchPair, chosen: readonly Opening[]): Witness | undefined => {
     if (left-- <= 0 || matchEnds(search, pair) === 'no') return undefined;
-    const sides = listSides(search, pair).map(decideAll);
+    const sides = listSides(search, pair).map(decideGates);
     const ports = sides.reduce((open, side, at) => open.intersect(computePortsThrough(side, chosen[at])), search.ports);
     if (ports.isEmpty) return undefined;
     let split = findEndSplit(search, pair) ?? findOpeningSplit(sides, chosen, pair);
@@ -126,7 +126,7 @@ export function findWitness(search: Search, start: SketchPair, through: readonly
   };
 }
 
-function openEnd({ endpoint }: Sketch): Endpoint {
+function getEndpoint({ endpoint }: Sketch): Endpoint {
   return endpoint;
 }
 
@@ -138,7 +138,7 @@ function findFirst<T>(items: Iterable<T>, find: (item: T) => Witness | undefined
   return undefined;
 }
 
-function matchEnds({ model, ends }: Search, { from, to }: SketchPair, pick = openEnd): Truth {
+function matchEnds({ model, ends }: Search, { from, to }: SketchPair, pick = getEndpoint): Truth {
   return and(matchEnd(ends.from, pick(from), model.objects), matchEnd(ends.to, pick(to), model.objects));
 }
 
@@ -213,7 +213,7 @@ function tryMembers(search: Search, pair: SketchPair, ports: PortSet, chosen: re
   const sides = listSides(search, pair, pickMember);
   const { sure, possible } = [
     ...sides.map(evaluateGates),
-    ...sides.map((gates, at) => computeAccessByRule(decideAll(gates), chosen[at]?.rule)),
+    ...sides.map((gates, at) => computeAccessByRule(decideGates(gates), chosen[at]?.rule)),
   ].reduce(both, { sure: ports, possible: ports });
   const isMeant = matchEnds(search, pair, pickMember);
   if (possible.isEmpty || isMeant === 'no') return undefined;

@@ -46,7 +46,7 @@ export function followValues(
   const templates = readTemplates(inputs, changes);
   if (!templates) return undefined;
   for (const change of changed) {
-    const passages = findAffected(change, change.paths, templates);
+    const passages = findAffectedPassages(change, change.paths, templates);
     if (!passages) return undefined;
     for (const file of change.files) {
       const own = file.template.passages.filter((passage) => passages.has(passage));
@@ -90,7 +90,7 @@ function readTemplates(inputs: Inputs, changes: readonly ValuesChange[]): Source
 }
 
 /** The passages that copy a changed value. Undefined if a changed value has any other use that affects the output. */
-function findAffected(
+function findAffectedPassages(
   change: ValuesChange,
   paths: readonly Step[][],
   templates: readonly SourceFile[],
@@ -138,12 +138,12 @@ function isUnmoved({ kind, path }: ValueUse, { before, after }: ValuesChange): b
  */
 function rewritePassage(passage: Passage, after: Field, standIns: StandIns): Edit | undefined {
   const value =
-    isTruthy(after) && after.node?.kind === passage.value.node?.kind ? printAnew(passage, after) : undefined;
+    isTruthy(after) && after.node?.kind === passage.value.node?.kind ? printNewValue(passage, after) : undefined;
   const hidden = value === undefined ? undefined : standIns.hideKnown(value);
   return hidden === undefined ? undefined : setField(passage.output, hidden);
 }
 
-function printAnew(passage: Passage, after: Field): Json | undefined {
+function printNewValue(passage: Passage, after: Field): Json | undefined {
   const { output, value, offset, uses } = passage;
   if (after.node?.kind === 'scalar') return printScalar(passage, after.node.value);
   const jsonOf = (field: Field): Json => field.json() ?? null;

@@ -42,11 +42,11 @@ interface ChartPosition {
 }
 
 /** Follows a path of Helm's output into subcharts. Helm names a subchart by its alias, wherever its folder is. */
-function findTemplate(place: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
-  const [, name, path = ''] = /^charts\/([^/]+)\/(.*)/.exec(place.path) ?? [];
+function findTemplate(position: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
+  const [, name, path = ''] = /^charts\/([^/]+)\/(.*)/.exec(position.path) ?? [];
   const subchart = subcharts.find(({ key }) => key === name) ?? subcharts.find((each) => each.name === name);
-  if (subchart?.folder === undefined) return place;
-  return findTemplate({ folder: subchart.folder, path, keys: [...place.keys, subchart.key] }, subchart.subcharts);
+  if (subchart?.folder === undefined) return position;
+  return findTemplate({ folder: subchart.folder, path, keys: [...position.keys, subchart.key] }, subchart.subcharts);
 }
 
 /** What Helm made of the files on disk. */

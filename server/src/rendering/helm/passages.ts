@@ -77,7 +77,7 @@ class PassageFinder {
 
   /** The passages at a field of the output. Where two values would give the same text, neither is taken. */
   private findAt(output: Field): Passage[] {
-    const candidates = this.usesAround(output).flatMap((use) => {
+    const candidates = this.listUsesAround(output).flatMap((use) => {
       const obstacles = findObstacles(use.statement.guards, { values: this.values });
       if (obstacles?.length) return [];
       return listFieldsAt(this.values, use.path)
@@ -95,7 +95,7 @@ class PassageFinder {
   }
 
   /** The uses of values that could have written a field: on the line of a scalar, or under the key of a collection. */
-  private usesAround(output: Field): readonly ValueUse[] {
+  private listUsesAround(output: Field): readonly ValueUse[] {
     if (!output.parent) return this.uses;
     const line = this.findLine(output);
     if (!line?.source || line.match === 'near') return [];

@@ -62,15 +62,15 @@ export function makeReleaseKey(release: Release): string {
     JSON.stringify([
       [chart, name, namespace, apiVersions.toSorted(compareText), kubeVersion],
       [release.replacesDefaults === true, release.skipsHooks === true],
-      subcharts.map(describeSubchart),
+      subcharts.map(toSubchartKey),
       values.map((each) => (typeof each === 'string' ? each : printSorted(each))).filter((each) => each !== '{}'),
     ]);
   knownKeys.set(release, key);
   return key;
 }
 
-function describeSubchart({ key, folder, subcharts }: Subchart): unknown {
-  return [key, folder, subcharts.map(describeSubchart)];
+function toSubchartKey({ key, folder, subcharts }: Subchart): unknown {
+  return [key, folder, subcharts.map(toSubchartKey)];
 }
 
 /** Prints a value with its keys sorted, so that equal values give equal text. */

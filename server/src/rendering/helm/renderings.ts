@@ -18,7 +18,7 @@ export class Renderings {
 
   /** The renderings of the releases that differ from this one only in their inline values, the latest first. */
   findSimilar(release: Release): Rendered[] {
-    const wanted = getFamily(release);
+    const wanted = makeFamilyKey(release);
     return [...this.byKey.values()]
       .flatMap(({ family, rendering }) => (family === wanted && 'files' in rendering ? rendering : []))
       .reverse();
@@ -27,7 +27,7 @@ export class Renderings {
   set(release: Release, result: HelmResult): void {
     const rendering = 'output' in result ? this.describe(release, result.output) : result;
     this.byKey.delete(makeReleaseKey(release));
-    this.byKey.set(makeReleaseKey(release), { family: getFamily(release), rendering });
+    this.byKey.set(makeReleaseKey(release), { family: makeFamilyKey(release), rendering });
   }
 
   keepOnly(releases: readonly Release[]): void {
@@ -48,7 +48,7 @@ export class Renderings {
   }
 }
 
-function getFamily(release: Release): string {
+function makeFamilyKey(release: Release): string {
   return makeReleaseKey({ ...release, values: listValuesFiles(release) });
 }
 

@@ -31,11 +31,13 @@ export function standInForUnserved(
     if (rendered.some((each) => each.file.path === at.file.path && getRole(each) === role)) return [];
     const obstacles = findObstaclesTo(object, { values: chart.values, serves });
     const versions = obstacles.flatMap((each) => (each.kind === 'api' ? each.version : []));
-    return versions.length > 0 && versions.length === obstacles.length ? listStandInFor(object, versions, release) : [];
+    return versions.length > 0 && versions.length === obstacles.length
+      ? listStandInsFor(object, versions, release)
+      : [];
   });
 }
 
-function listStandInFor({ kind, at }: WrittenObject, versions: readonly string[], release: Release): Resource[] {
+function listStandInsFor({ kind, at }: WrittenObject, versions: readonly string[], release: Release): Resource[] {
   const text = getText([...listDocumentSpans(at.file)].findLast(({ start }) => start <= at.start) ?? at);
   const apiVersion = /^apiVersion: *["']?([\w./-]+)/m.exec(text)?.[1] ?? versions[0]?.split('/', 2).join('/');
   const namespace = /^metadata:(?:.*\n {2})*?.*\bnamespace: *["']?([a-z\d-]+)["']?\s*(?:[,}]|$)/m.exec(text)?.[1];

@@ -68,7 +68,7 @@ export class Chart {
 
   /** `.Values`, which is an empty map where no file gives any. */
   get values(): Field {
-    this.merged ??= { values: mergeValues([parseChartData(this.defaults), ...this.overrides()]) };
+    this.merged ??= { values: mergeValues([parseChartData(this.defaults), ...this.listOverrides()]) };
     return Field.root(this.merged.values ?? makeEmptyMap({ file: { path: this.folder, text: '' }, start: 0, end: 0 }));
   }
 
@@ -91,7 +91,7 @@ export class Chart {
     return [this.defaults, ...('parent' in this.above ? this.above.parent.listSources() : this.above)];
   }
 
-  private overrides(): (Node | undefined)[] {
+  private listOverrides(): (Node | undefined)[] {
     if (!('parent' in this.above))
       return this.above.map((each) => (each && 'kind' in each ? each : parseChartData(each)));
     const { values } = this.above.parent;

@@ -58,7 +58,7 @@ export function* buildKustomization(
   given: readonly BuiltObject[] = [],
 ): Steps<BuiltObject[]> {
   const gathered = {
-    ...gatherNothing(),
+    ...createEmptyGathering(),
     objects: given.map(({ root, incomplete }) => new BuildObject(root, incomplete)),
   };
   inputs.kustomizations.push(kustomization);
@@ -121,7 +121,7 @@ class Builder {
 
   /** The objects of a file, or of the kustomization in a folder. */
   private *load(context: BuildContext, entry: Field): Steps<GatheredObjects> {
-    const gathered = gatherNothing();
+    const gathered = createEmptyGathering();
     const file = this.inputs.find(resolveReference(context, entry));
     if (file) gathered.objects = yield* this.listObjectsIn(file);
     else yield* this.gatherFolder(context, entry, gathered);
@@ -171,7 +171,7 @@ function* settleNames(gathered: GatheredObjects): Steps {
   yield* substituteVars(gathered);
 }
 
-function gatherNothing(): GatheredObjects {
+function createEmptyGathering(): GatheredObjects {
   return { objects: [], configurations: new Set(), vars: new Map() };
 }
 

@@ -13,7 +13,7 @@ const retyped = new WeakMap<Node, Node>();
 
 /** @throws BuildError */
 export function listDocuments(file: SourceFile): readonly Document[] {
-  const documents = parsedFiles.get(file) ?? parseGuarded({ file, start: 0, end: 0 }, () => parseFile(file));
+  const documents = parsedFiles.get(file) ?? parseWithinLimits({ file, start: 0, end: 0 }, () => parseFile(file));
   parsedFiles.set(file, documents);
   return documents;
 }
@@ -32,7 +32,7 @@ export function findKustomizationDocument(file: SourceFile): Pick<Document, 'roo
 export function listInlineDocuments(text: ScalarNode): readonly Document[] {
   const isLiteralBlock = text.file.text[text.start] === '|' && !text.derived;
   const documents =
-    parsedScalars.get(text) ?? parseGuarded(text, () => (isLiteralBlock ? parseBlock : parseValue)(text));
+    parsedScalars.get(text) ?? parseWithinLimits(text, () => (isLiteralBlock ? parseBlock : parseValue)(text));
   parsedScalars.set(text, documents);
   return documents;
 }
@@ -75,7 +75,7 @@ function parseValue(text: ScalarNode): Document[] {
   }));
 }
 
-function parseGuarded(at: Span, parse: () => Document[]): Document[] {
+function parseWithinLimits(at: Span, parse: () => Document[]): Document[] {
   try {
     return parse();
   } catch (error) {

@@ -39,14 +39,14 @@ const KINDS = new Map<string, MergeSchema>([
   ['ServiceAccount', { fields: { secrets: BY_NAME } }],
   ['MutatingWebhookConfiguration', { fields: { webhooks: BY_NAME } }],
   ['ValidatingWebhookConfiguration', { fields: { webhooks: BY_NAME } }],
-  ...Object.entries(POD_TEMPLATES).map(([kind, path]) => [kind, getPodTemplateAt(path)] as const),
+  ...Object.entries(POD_TEMPLATES).map(([kind, path]) => [kind, makePodTemplateSchema(path)] as const),
 ]);
 
-export function mergeSchemaOf({ group, kind }: ObjectId): MergeSchema | undefined {
+export function findMergeSchema({ group, kind }: ObjectId): MergeSchema | undefined {
   return isBuiltInGroup(group) ? { fields: { metadata: METADATA, ...KINDS.get(kind)?.fields } } : undefined;
 }
 
-function getPodTemplateAt(path: string): MergeSchema {
+function makePodTemplateSchema(path: string): MergeSchema {
   return path
     .split('/')
     .filter(Boolean)

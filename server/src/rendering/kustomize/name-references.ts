@@ -20,12 +20,12 @@ export function* followRenames({ objects, configurations }: GatheredObjects): St
   for (const referrer of objects) {
     const { originalId } = referrer;
     for (const reference of references.filter(({ spec }) => hasType(originalId, spec))) {
-      const candidates: ReferentFinder = (name = '') =>
+      const findReferents: ReferentFinder = (name = '') =>
         (byFormerName.get(name) ?? [])
           .map(({ object }) => object)
           .filter((object) => canRefer(referrer, reference, object));
       updateFields(referrer, [{ path: reference.spec.path }], {
-        update: (node) => node && followReferences(node, referrer, candidates),
+        update: (node) => node && followReferences(node, referrer, findReferents),
       });
     }
     yield;
@@ -41,17 +41,17 @@ function canRefer({ id, field }: BuildObject, { target, spec }: NameReference, o
   return kind === 'ServiceAccount' && subjects.some((subject) => subject.get('namespace').text() === namespace);
 }
 
-function followReferences(node: Node, referrer: BuildObject, candidates: ReferentFinder): Node {
-  if (node.kind === 'list') return mapItems(node, (item) => followReferences(item, referrer, candidates));
-  if (node.kind === 'map') return followNameAndNamespace(node, referrer, candidates);
-  const object = chooseReferent(candidates(findTextAt(node)), referrer);
+function followReferences(node: Node, referrer: BuildObject, findReferents: ReferentFinder): Node {
+  if (node.kind === 'list') return mapItems(node, (item) => followReferences(item, referrer, findReferents));
+  if (node.kind === 'map') return followNameAndNamespace(node, referrer, findReferents);
+  const object = chooseReferent(findReferents(findTextAt(node)), referrer);
   return object ? rewriteScalar(node, object.id.name) : node;
 }
 
-function followNameAndNamespace(map: MapNode, referrer: BuildObject, candidates: ReferentFinder): Node {
+function followNameAndNamespace(map: MapNode, referrer: BuildObject, findReferents: ReferentFinder): Node {
   const [name, namespace] = [findEntry(map, 'name')?.value, findEntry(map, 'namespace')?.value];
   const written = findTextAt(namespace);
-  const named = candidates(findTextAt(name));
+  const named = findReferents(findTextAt(name));
   const originally = named.filter(({ originalId }) => written === undefined || originalId.namespace === written);
   const object = chooseReferent(
     originally.length > 0 ? originally : named.filter(({ id }) => id.namespace === written),

@@ -7,7 +7,7 @@ import type { BuildContext } from './build-context';
 import { listDocuments, listRoots } from './documents';
 import { applyJsonPatch } from './json-patch';
 import { readSetting } from './kustomization';
-import { mergeSchemaOf } from './merge-keys';
+import { findMergeSchema } from './merge-keys';
 import { describeId, getId, listObjectsWithId, type BuildObject } from './objects';
 import { getReferencedFile, isInline, listInlineRoots } from './references';
 import { mergeStrategically } from './strategic-merge';
@@ -61,7 +61,7 @@ function mergePatch({ gathered }: BuildContext, object: BuildObject, patch: Node
   const [mayRename, mayChangeKind] = [allows('allowNameChange'), allows('allowKindChange')];
   if (mayRename || mayChangeKind) object.rememberId();
   const base = object.root;
-  const merged = mergeStrategically(base, patch, mergeSchemaOf(object.id));
+  const merged = mergeStrategically(base, patch, findMergeSchema(object.id));
   if (merged?.kind !== 'map') {
     gathered.objects = gathered.objects.filter((each) => each !== object);
     return;

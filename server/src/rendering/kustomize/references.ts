@@ -23,19 +23,19 @@ export function findKustomizationIn(inputs: Inputs, folder: string): SourceFile 
 }
 
 /** @throws BuildError */
-export function getReferencedFile(place: ReferenceBase, reference: Field, written = reference.text()): SourceFile {
-  const { inputs } = place;
+export function getReferencedFile(base: ReferenceBase, reference: Field, written = reference.text()): SourceFile {
+  const { inputs } = base;
   const isUrl = written !== undefined && isWebUrl(written);
   const file = inputs.find(
-    isUrl ? resolveRemote(inputs, reference, written, getFileAt(written)) : resolveReference(place, reference, written),
+    isUrl ? resolveRemote(inputs, reference, written, getFileAt(written)) : resolveReference(base, reference, written),
   );
   if (!file) throw new BuildError(reference.span, `"${written ?? ''}" does not exist or cannot be read`);
   return file;
 }
 
 /** @throws BuildError */
-export function listReferencedDocuments(place: ReferenceBase, reference: Field): Field[] {
-  return listRoots(listDocuments(getReferencedFile(place, reference))).map((root) => Field.root(root));
+export function listReferencedDocuments(base: ReferenceBase, reference: Field): Field[] {
+  return listRoots(listDocuments(getReferencedFile(base, reference))).map((root) => Field.root(root));
 }
 
 /**

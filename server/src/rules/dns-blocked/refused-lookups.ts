@@ -46,7 +46,7 @@ function checkGroup(policy: Policy, group: PodGroup, model: Model): Report[] {
     const first = filter.openings.find(({ rule, isSure }) => isSure && rule.lookups);
     if (first?.policy !== policy || letsThrough(filter, undefined) === 'yes') return [];
     const refusals = flows.flatMap((flow) =>
-      flow.to === INTERNET ? refuseDownload(filter, flow) : refuseService(filter, flow, group),
+      flow.to === INTERNET ? listRefusedDownloadLookups(filter, flow) : listRefusedServiceLookups(filter, flow, group),
     );
     const worst = minBy(refusals, ({ flow, unless }) => (unless ? 2 : Number(flow.need.severity !== 'error')));
     if (!worst) return [];
@@ -69,7 +69,7 @@ function checkGroup(policy: Policy, group: PodGroup, model: Model): Report[] {
   });
 }
 
-function refuseDownload(filter: LookupFilter, flow: Flow): RefusedLookup[] {
+function listRefusedDownloadLookups(filter: LookupFilter, flow: Flow): RefusedLookup[] {
   const passes = some(listWays(flow), ({ host }) => letsThrough(filter, host));
   if (passes === 'yes' || /^[\d.]+$/.test(flow.host ?? '')) return [];
   // A download that is blocked or in doubt anyway has a finding or a gap of its own.
@@ -83,7 +83,7 @@ function refuseDownload(filter: LookupFilter, flow: Flow): RefusedLookup[] {
   return [{ flow, name, unless }];
 }
 
-function refuseService(filter: LookupFilter, flow: Flow, group: PodGroup): RefusedLookup[] {
+function listRefusedServiceLookups(filter: LookupFilter, flow: Flow, group: PodGroup): RefusedLookup[] {
   const { model } = filter.gate;
   const { to, need, among } = flow;
   if (!isPodGroup(to) || !['job', 'client', 'service'].includes(need.kind)) return [];

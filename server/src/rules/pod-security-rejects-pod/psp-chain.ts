@@ -10,7 +10,7 @@ import {
   getGrants,
   getRoleName,
   listBindingsPossiblyIn,
-  listForbiddenBy,
+  listForbiddenSettings,
   POD_SECURITY_POLICY,
 } from '../../model/admission/psp-grants';
 import { getAccountName, type PodGroup, type PspGrant } from '../../model/endpoints';
@@ -42,7 +42,7 @@ export function reportChain(group: PodGroup, objects: Objects): Report | undefin
   if ((!sidecar && named === undefined) || !isLiteral(account.name + (named ?? ''))) return undefined;
 
   const admits = (policy: Resource): boolean =>
-    !sidecar || listForbiddenBy(policy, sidecar.privilegedInit.capabilities).length === 0;
+    !sidecar || listForbiddenSettings(policy, sidecar.privilegedInit.capabilities).length === 0;
   const adequate = policies.filter(admits).map(({ name }) => name);
   const isDefined = (name: string): boolean => policies.some((policy) => policy.name === name);
   const grants = getGrants(account, objects);
@@ -88,7 +88,7 @@ function reportUnproven(broken: Broken, needed: string): Report | undefined {
   const isLocal = grants.dangling.every(({ root }) => root.get('roleRef', 'kind').text() === 'Role');
   if (!binding || !isLocal || wanted.length === 0) return undefined;
   return {
-    ...getPlace(broken),
+    ...locateReport(broken),
     severity: 'info',
     message: `${describeResource(binding)} refers to Role "${getRoleName(binding)}", which is not in the workspace. Unless that lets ServiceAccount "${account.name}" use ${needed}, ${describeRejection(group)}.`,
   };
@@ -97,7 +97,7 @@ function reportUnproven(broken: Broken, needed: string): Report | undefined {
 function reportNotGranted(broken: Broken, { grantee }: PspGrant, named: string): Report {
   const { account, group, link } = broken;
   return {
-    ...getPlace(broken),
+    ...locateReport(broken),
     severity: 'warning',
     message: `ServiceAccount "${account.name}" may not use PodSecurityPolicy "${named}", so ${describeRejection(group)}. The operator's RoleBinding is only for the account that it would generate, "${grantee}", and ${link?.text ?? 'no other RoleBinding grants it'}.`,
     fixes: () => [...(link?.fixes ?? []), suggestGrant(account, named)],
@@ -106,7 +106,7 @@ function reportNotGranted(broken: Broken, { grantee }: PspGrant, named: string):
 
 function reportMisspelt(broken: Broken, { policyAt }: PspGrant, meant: string): Report {
   return {
-    ...getPlace(broken),
+    ...locateReport(broken),
     severity: 'warning',
     message: `The workspace has no PodSecurityPolicy "${policyAt.text() ?? ''}", but it has "${meant}". Unless the first exists elsewhere, ${describeRejection(broken.group)}.`,
     at: policyAt.span,
@@ -120,7 +120,7 @@ function reportTooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly st
     .filter(({ name }) => usable.includes(name))
     .map(
       (each) =>
-        `${describeResource(each)} forbids ${formatList(listForbiddenBy(each, sidecar.privilegedInit.capabilities))}`,
+        `${describeResource(each)} forbids ${formatList(listForbiddenSettings(each, sidecar.privilegedInit.capabilities))}`,
     );
   const cause = link?.text ?? (refusals.length > 0 ? formatList(refusals) : 'no RoleBinding grants it any');
   const isEnforced = policies.length > 0;
@@ -130,7 +130,7 @@ function reportTooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly st
       : suggestGrant(account, policy);
   const tradeOff = { cost: 'grants privileges that no file asks for', isLastResort: true };
   return {
-    ...getPlace(broken),
+    ...locateReport(broken),
     severity: link || (isEnforced && sidecar.usesNodeAgent() === 'no') ? 'warning' : 'info',
     message: `ServiceAccount "${account.name}" may use no PodSecurityPolicy that admits ${describePrivilegedInit(sidecar)}: ${cause}. So ${isEnforced ? '' : 'wherever PodSecurityPolicy is enforced, '}${describeRejection(group)}. ${adviseNodeAgent(sidecar)}`,
     // Without an attempt at the chain, nothing shows that these pods were meant to have such privileges.
@@ -138,7 +138,7 @@ function reportTooStrict(broken: Broken, sidecar: Sidecar, adequate: readonly st
   };
 }
 
-function getPlace({
+function locateReport({
   group,
   account,
   policies,

@@ -2,7 +2,7 @@ import type { Report, Rule } from '../../checking/rule';
 import { getKeySpan, getValueSpan, replaceByLabels } from '../../checking/selectors/edits';
 import {
   findNearMiss,
-  listNearlySelected,
+  listNearlySelectedGroups,
   stopsAtParent,
   suggestNearMissFix,
   type NearMiss,
@@ -13,7 +13,7 @@ import {
   suggestNamespaceFixes,
   type OtherNamespace,
 } from '../../checking/selectors/other-namespace';
-import { splitPeerOf } from '../../checking/selectors/split-peers';
+import { findSplitPeer } from '../../checking/selectors/split-peers';
 import { doubtSeparation } from '../../checking/selectors/unwritten-namespace';
 import { chooseSelectors } from '../../generate/drafts/selectors';
 import { describeLabels } from '../../kubernetes/labels';
@@ -66,12 +66,12 @@ export const selectorMatchesNothing: Rule = {
       if (elsewhere && selection.use === 'subject') movedTo = elsewhere.pods;
       if (near) misses.push({ selection, near });
       else if (elsewhere) yield reportOtherNamespace(selection, elsewhere, selections, model);
-      else if (misplaced) yield withMisplacedLabels(selection, misplaced);
-      else if (!namesWellKnownPods(selection, model)) yield withoutEvidence(selection);
+      else if (misplaced) yield reportMisplacedLabels(selection, misplaced);
+      else if (!namesWellKnownPods(selection, model)) yield reportWithoutEvidence(selection);
     }
     // The same slip in the subject and in a peer is one mistake, and correcting only one of them would cut pods off.
     const bySlip = groupBy(misses, ({ near }) => describeRequirement(near.requirement));
-    for (const [about, same] of bySlip) yield { ...withNearMiss(same, model), about };
+    for (const [about, same] of bySlip) yield { ...reportNearMiss(same, model), about };
   },
 };
 
@@ -81,12 +81,12 @@ function matchesNothing(selection: Selection, model: Model): selection is Select
   if (findPeer(selection)?.selectsOthers || model.evidentlySelectsSome(selection)) return false;
   // The cases below are left to webhook-service-unresolved, peer-and-or, namespace-label-unset and label-not-on-pod.
   if (selection.use === 'service' && model.admission.listWebhooksCalling(selection.resource).length > 0) return false;
-  if (splitPeerOf(selection, model)) return false;
+  if (findSplitPeer(selection, model)) return false;
   const name = findNamedNamespace(selection.scope);
   const isMeant = ({ namespace }: PodGroup): boolean => name === undefined || isTypoOf(name, namespace);
   const anywhere = { ...selection, scope: undefined };
   if (typeof selection.scope !== 'string' && model.evidentlySelectsSome(anywhere, isMeant)) return false;
-  return !listNearlySelected(selection, model).some(stopsAtParent);
+  return !listNearlySelectedGroups(selection, model).some(stopsAtParent);
 }
 
 /** Whether the workload's own selector asks for the same label, so that selector-template-mismatch has the cause. */
@@ -130,12 +130,12 @@ function describeNoPod({ podSelector, scope }: SelectionOfPods): string {
   return `No known pod${where} matches ${describeSelector(podSelector)}`;
 }
 
-function withoutEvidence(selection: SelectionOfPods): Report {
+function reportWithoutEvidence(selection: SelectionOfPods): Report {
   const message = `${describeNoPod(selection)}. That is fine if the pods are defined elsewhere.`;
   return { severity: 'info', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
 
-function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report {
+function reportNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report {
   const [{ selection, near }] = misses;
   const { kind, requirement, written, label, groups } = near;
   const slips = misses.map((miss) => miss.near);
@@ -157,11 +157,11 @@ function withNearMiss(misses: readonly [Miss, ...Miss[]], model: Model): Report 
       selects: (part, pods) =>
         misses.some((miss) => miss.selection.podSelector === part && miss.near.groups.some((group) => group === pods)),
     },
-    fixes: () => (isLiteral(label.value) ? [suggestNearMissFix(near, slips)] : useStableLabel(misses, model)),
+    fixes: () => (isLiteral(label.value) ? [suggestNearMissFix(near, slips)] : suggestStableLabels(misses, model)),
   };
 }
 
-function withMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: MisplacedLabels): Report {
+function reportMisplacedLabels(selection: SelectionOfPods, { evidence, ...rest }: MisplacedLabels): Report {
   const message = `${describeNoPod(selection)}, so ${describeConsequence(selection)}. ${evidence}`;
   return { ...rest, severity: 'warning', message, at: selection.podSelector.field.keySpan, restsOnAbsence: true };
 }
@@ -177,7 +177,7 @@ function describeConsequence({ use, within }: Selection): string {
 }
 
 /** The fix that selects a job by stable labels, since no selector can spell a generated value. */
-function useStableLabel(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
+function suggestStableLabels(misses: readonly [Miss, ...Miss[]], model: Model): Fix[] {
   const { label, groups } = misses[0].near;
   const job = model.listPods(groups[0].resource).filter(({ labels }) => labels.get(label.key)?.value === label.value);
   const [selection] = chooseSelectors(job, model);

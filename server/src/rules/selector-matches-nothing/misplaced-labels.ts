@@ -24,12 +24,14 @@ export type SelectionOfPods = Selection & { readonly podSelector: Selector };
 export function findMisplacedLabels(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   if (!selection.policy) return undefined;
   return (
-    findAddedByBuild(selection, model) ?? findServiceLabels(selection, model) ?? findNamespaceLabels(selection, model)
+    findLabelsAddedByBuild(selection, model) ??
+    findServiceLabels(selection, model) ??
+    findNamespaceLabels(selection, model)
   );
 }
 
 /** Finds the common labels that Kustomize adds to every peer's `matchLabels`, even for pods that it does not build. */
-function findAddedByBuild(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
+function findLabelsAddedByBuild(selection: SelectionOfPods, model: Model): MisplacedLabels | undefined {
   const { resource, podSelector, scope, within } = selection;
   if (!within || resource.provenance !== 'kustomize') return undefined;
   const { field, requirements } = podSelector;

@@ -1,5 +1,10 @@
 /** Which pods a broad webhook catches, and the ways to make it catch fewer. */
-import { addExpression, getScopeSpan, manageNamespaces, turnOff } from '../../checking/admission/webhook-edits';
+import {
+  addExpression,
+  getScopeSpan,
+  manageNamespaces,
+  suggestTurningOff,
+} from '../../checking/admission/webhook-edits';
 import { Labels } from '../../kubernetes/labels';
 import { setField, type Fix } from '../../manifests/edits/edit';
 import { isLiteral } from '../../manifests/placeholders';
@@ -47,7 +52,7 @@ export function* suggestNarrowingFixes(webhook: Webhook, broad: readonly Webhook
     yield { title, edits: written.flatMap((each) => manageNamespaces(each, names)) };
   }
   if (webhook.registration) {
-    yield turnOff(webhook.registration);
+    yield suggestTurningOff(webhook.registration);
     return;
   }
   yield* selectJobPods(broad, needs);

@@ -56,7 +56,7 @@ export class Discovery {
     const list =
       this.lists.get(apiVersion) ??
       this.api
-        .get(getRoot(apiVersion))
+        .get(getApiRoot(apiVersion))
         .then(({ status, body }) => (status === 200 ? (body as ResourceList) : undefined));
     this.lists.set(apiVersion, list);
     return list;
@@ -64,10 +64,10 @@ export class Discovery {
 }
 
 export function getCollectionPath({ apiVersion, plural, isNamespaced }: Served, namespace: string): string {
-  return `${getRoot(apiVersion)}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
+  return `${getApiRoot(apiVersion)}${isNamespaced ? `/namespaces/${encodeURIComponent(namespace)}` : ''}/${plural}`;
 }
 
-function getRoot(apiVersion: string): string {
+function getApiRoot(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 

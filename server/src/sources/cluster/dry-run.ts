@@ -10,7 +10,7 @@ import { Discovery, getCollectionPath } from './discovery';
 const BOOKKEEPING = ['resourceVersion', 'uid', 'managedFields'];
 
 /** Asks the server whether it would take each policy. */
-export function runDry(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
+export function dryRunPolicies(submissions: readonly Submission[], options: ApiOptions): Promise<Answer[]> {
   return withApi(options, async (api) => {
     const discovery = await Discovery.of(api);
     return pMap(

@@ -42,7 +42,7 @@ export function getCacheFolder(): string {
 }
 
 export function findFetched(remote: Remote): string | undefined {
-  const folder = getContents(remote);
+  const folder = getContentsFolder(remote);
   return findKind(folder) === 'folder' ? folder : undefined;
 }
 
@@ -50,7 +50,7 @@ export function findFetched(remote: Remote): string | undefined {
 export function readStamp(remote: Remote): Stamp | undefined {
   if (findFetched(remote) === undefined) return undefined;
   try {
-    const stamp = JSON.parse(readRegularFile(path.join(getEntry(remote), STAMP_FILE)) ?? '') as Partial<Stamp>;
+    const stamp = JSON.parse(readRegularFile(path.join(getEntryFolder(remote), STAMP_FILE)) ?? '') as Partial<Stamp>;
     return { revision: String(stamp.revision), label: String(stamp.label), isPinned: stamp.isPinned === true };
   } catch {
     return undefined;
@@ -83,7 +83,7 @@ export async function storeRemote(remote: Remote, download: (scratch: string) =>
     const { revision } = stamp;
     if (readStamp(remote)?.revision === revision) return stamp;
     await confineLinks(folder);
-    const [entry, fresh] = [getEntry(remote), path.join(scratch, 'entry')];
+    const [entry, fresh] = [getEntryFolder(remote), path.join(scratch, 'entry')];
     fs.mkdirSync(fresh);
     fs.renameSync(folder, path.join(fresh, getName(remote)));
     fs.writeFileSync(path.join(fresh, STAMP_FILE), JSON.stringify(stamp));
@@ -101,14 +101,14 @@ export async function storeRemote(remote: Remote, download: (scratch: string) =>
 }
 
 /** The folder of a remote's entry, which is the same for all spellings of the remote, whoever logs in. */
-export function getEntry(remote: Remote): string {
+export function getEntryFolder(remote: Remote): string {
   const key = makeRemoteKey({ ...remote, url: getPlainUrl(remote) });
   const hash = sha256(key).slice(0, ENTRY_HASH_LENGTH);
   return path.posix.join(getCacheFolder(), ENTRY_PREFIX + hash);
 }
 
-function getContents(remote: Remote): string {
-  return path.posix.join(getEntry(remote), getName(remote));
+function getContentsFolder(remote: Remote): string {
+  return path.posix.join(getEntryFolder(remote), getName(remote));
 }
 
 /** The name of the folder within an entry, which tells a reader of a path what it belongs to. */

@@ -16,9 +16,9 @@ const PULL = ['pull', '--untar', `--untardir=${UNPACKED}`];
 const EXACT_VERSION = /^=?v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
 const LOOPBACK_REGISTRY = /^oci:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/i;
 
-export async function downloadChart(remote: ChartRemote, job: DownloadContext): Promise<Download> {
+export async function downloadChart(remote: ChartRemote, context: DownloadContext): Promise<Download> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^HELM_(KUBE|DEBUG)/.test(name));
-  const cache = path.join(job.scratch, 'helm');
+  const cache = path.join(context.scratch, 'helm');
   const settings = {
     ...Object.fromEntries(inherited),
     KUBECONFIG: devNull,
@@ -27,10 +27,10 @@ export async function downloadChart(remote: ChartRemote, job: DownloadContext): 
     HELM_REPOSITORY_CACHE: cache,
     HELM_CONTENT_CACHE: cache,
   };
-  const helm: Helm = (args, env) => runProgram('helm', args, { ...settings, ...env }, job);
-  await (/^oci:/i.test(remote.url) ? pullFromRegistry(helm, remote) : pullFromRepository(helm, remote, job));
+  const helm: Helm = (args, env) => runProgram('helm', args, { ...settings, ...env }, context);
+  await (/^oci:/i.test(remote.url) ? pullFromRegistry(helm, remote) : pullFromRepository(helm, remote, context));
 
-  const unpacked = path.join(job.scratch, UNPACKED);
+  const unpacked = path.join(context.scratch, UNPACKED);
   // An archive names its own folder, and Helm leaves an empty one beside it.
   const folder = fs
     .readdirSync(unpacked, { withFileTypes: true })
@@ -72,11 +72,11 @@ async function pullFromRegistry(helm: Helm, { url, name, version }: ChartRemote)
 async function pullFromRepository(
   helm: Helm,
   { url, name, version }: ChartRemote,
-  job: DownloadContext,
+  context: DownloadContext,
 ): Promise<void> {
   try {
     // Helm would look through the index of every repository that the user has added, and fail on a missing one.
-    const noRepositories = { HELM_REPOSITORY_CONFIG: path.join(job.scratch, 'repositories.yaml') };
+    const noRepositories = { HELM_REPOSITORY_CONFIG: path.join(context.scratch, 'repositories.yaml') };
     await helm([...PULL, `--repo=${url}`, `--version=${version}`, '--', name], noRepositories);
   } catch (error) {
     // Helm only uses the login of "helm repo add" when the repository is called by the name that it got there.

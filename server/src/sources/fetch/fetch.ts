@@ -7,7 +7,7 @@ import { findRefusalToFetch, type Remote } from '../../rendering/remote';
 import { uniqueBy } from '../../util/collections';
 import { HIDDEN, hideUrlCredentials } from '../../util/url-credentials';
 import { describeReadError } from '../disk';
-import { getCacheFolder, getEntry, prepareCache, readStamp, storeRemote, type Download } from './cache';
+import { getCacheFolder, getEntryFolder, prepareCache, readStamp, storeRemote, type Download } from './cache';
 import { downloadChart } from './chart';
 import { downloadFile } from './file';
 import { downloadRepository } from './git';
@@ -35,11 +35,11 @@ export async function fetchRemotes(options: FetchOptions): Promise<FetchOutcome[
   const { findRemotes, signal, onOutcome, onProgress } = options;
   const [seen, outcomes] = [new Set<string>(), new Array<FetchOutcome>()];
   for (let round = 1; ; round += 1) {
-    const remotes = uniqueBy(await findRemotes(), getEntry).filter((remote) => !seen.has(getEntry(remote)));
+    const remotes = uniqueBy(await findRemotes(), getEntryFolder).filter((remote) => !seen.has(getEntryFolder(remote)));
     signal.throwIfAborted();
     if (remotes.length === 0) return outcomes;
     if (round === 1) openCache();
-    for (const remote of remotes) seen.add(getEntry(remote));
+    for (const remote of remotes) seen.add(getEntryFolder(remote));
     onProgress?.(outcomes.length, seen.size);
     const tooDeep = round > MOST_ROUNDS ? `it lies behind ${MOST_ROUNDS} other remotes, which is the limit` : undefined;
     const fetchAndReport = async (remote: Remote): Promise<void> => {
@@ -82,14 +82,14 @@ async function fetchRemote(remote: Remote, { signal, timeoutMs = TIMEOUT_MS }: F
   }
 }
 
-function downloadRemote(remote: Remote, job: DownloadContext): Promise<Download> {
+function downloadRemote(remote: Remote, context: DownloadContext): Promise<Download> {
   switch (remote.kind) {
     case 'git':
-      return downloadRepository(remote, job);
+      return downloadRepository(remote, context);
     case 'chart':
-      return downloadChart(remote, job);
+      return downloadChart(remote, context);
     case 'file':
-      return downloadFile(remote, job);
+      return downloadFile(remote, context);
   }
 }
 

@@ -28,12 +28,12 @@ const PLAIN_FILES = '* -filter -text -ident -working-tree-encoding\n';
 const COMMIT = /^[0-9a-f]{7,40}$/i;
 const RANGE = /[*^~<>=| ]|^v?\d+(\.\d+)?(\.x)+$/i;
 
-export async function downloadRepository({ url, version }: GitRemote, job: DownloadContext): Promise<Download> {
-  const [store, folder] = [path.join(job.scratch, 'objects'), path.join(job.scratch, 'checkout')];
+export async function downloadRepository({ url, version }: GitRemote, context: DownloadContext): Promise<Download> {
+  const [store, folder] = [path.join(context.scratch, 'objects'), path.join(context.scratch, 'checkout')];
   const inherited = Object.entries(process.env).filter(([name]) => !NAMES_REPOSITORY.test(name));
   const env = { ...Object.fromEntries(inherited), ...ENVIRONMENT };
   const git: Git = (...args) =>
-    runProgram('git', [...SETTINGS.flatMap((each) => ['-c', each]), `--git-dir=${store}`, ...args], env, job);
+    runProgram('git', [...SETTINGS.flatMap((each) => ['-c', each]), `--git-dir=${store}`, ...args], env, context);
 
   await git('init', '--quiet', '--bare', '--template=');
   const ref = RANGE.test(version) ? await resolveRange(git, url, version) : version || 'HEAD';

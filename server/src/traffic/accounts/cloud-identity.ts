@@ -64,14 +64,14 @@ function predictGoogleFlows(
     const need = makeNeed(reason, 'gcsfuse mounts no bucket');
     const storage = makeNeed('The gcsfuse sidecar reads its bucket from Cloud Storage.', need.consequence);
     return [
-      ...toAnyOf(findMetadataServers(model), from, need, mounts.span),
+      ...predictAlternativeFlows(findMetadataServers(model), from, need, mounts.span),
       ...predictDownloadFlows(from, 'gs://', mounts.span, model).map((flow) => ({ ...flow, need: storage })),
     ];
   }
   if (!account) return [];
   const need = makeNeed(reason, 'the pods get no token for Google Cloud');
   if (hasAnnotation(account, 'iam.gke.io/gcp-service-account'))
-    return toAnyOf(
+    return predictAlternativeFlows(
       findMetadataServers(model),
       from,
       weighByAccount(need, from, account, model),
@@ -79,7 +79,9 @@ function predictGoogleFlows(
     );
   // IAM may name the account itself, which then has no annotation.
   const pool = from.template.get('spec', 'nodeSelector', POOL_WITH_IDENTITY);
-  return pool.text() === 'true' ? toAnyOf(findMetadataServers(model), from, markInferred(need), pool.span) : [];
+  return pool.text() === 'true'
+    ? predictAlternativeFlows(findMetadataServers(model), from, markInferred(need), pool.span)
+    : [];
 }
 
 /**
@@ -96,14 +98,14 @@ function predictAwsFlows(from: PodGroup, account: UsedAccount, model: Model): Fl
     const need = makeNeed('The pods trade their token for an IAM role at AWS STS.', consequence);
     const region = findVariable(from, 'AWS_REGION') ?? findVariable(from, 'AWS_DEFAULT_REGION') ?? ANY;
     const hosts = [`sts.${region}.amazonaws.com`, 'sts.amazonaws.com'] as const;
-    return toTokenService(hosts, from, weighByAccount(need, from, account, model), evidence, model);
+    return predictTokenServiceFlows(hosts, from, weighByAccount(need, from, account, model), evidence, model);
   }
   const need = makeNeed('With EKS Pod Identity, an agent on the node hands out credentials.', consequence);
   if (AGENT_URL.test(findVariable(from, 'AWS_CONTAINER_CREDENTIALS_FULL_URI') ?? ''))
-    return toAnyOf(EKS_AGENT, from, need, evidence);
+    return predictAlternativeFlows(EKS_AGENT, from, need, evidence);
   if (account.name === 'default' || !findPlatforms(model.objects).includes('eks')) return [];
   // A Pod Identity association is in AWS and in no file, and the agent gives nothing to an account that has none.
-  return toAnyOf(EKS_AGENT, from, markInferred(need, 'hint'), evidence);
+  return predictAlternativeFlows(EKS_AGENT, from, markInferred(need, 'hint'), evidence);
 }
 
 function predictAzureFlows(from: PodGroup, model: Model): Flow[] {
@@ -111,11 +113,11 @@ function predictAzureFlows(from: PodGroup, model: Model): Flow[] {
   const origin = from.labels.get(AZURE_LABEL)?.origin;
   const evidence = typeof origin === 'object' ? origin.span : getNameSpan(from.resource);
   const stated = /^https:\/\/([\w.-]+)/.exec(findVariable(from, 'AZURE_AUTHORITY_HOST') ?? '')?.[1];
-  return toTokenService([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
+  return predictTokenServiceFlows([stated ?? 'login.microsoftonline.com'], from, need, evidence, model);
 }
 
 /** A flow to each end, with the others as alternatives: a rule admits them all, and a policy may reach any one. */
-function toAnyOf(ends: readonly Way[], from: PodGroup, need: Need, evidence: Span): Flow[] {
+function predictAlternativeFlows(ends: readonly Way[], from: PodGroup, need: Need, evidence: Span): Flow[] {
   return ends.map((end) => {
     const alternatives = ends.filter((other) => other !== end);
     return { from, to: end.to, ports: end.ports, need, resource: from.resource, evidence, alternatives };
@@ -125,7 +127,7 @@ function toAnyOf(ends: readonly Way[], from: PodGroup, need: Need, evidence: Spa
 /**
  * The flows to a token service, reached as a download is: through a configured destination, a proxy or the internet.
  */
-function toTokenService(
+function predictTokenServiceFlows(
   [host, ...others]: readonly [string, ...string[]],
   from: PodGroup,
   need: Need,

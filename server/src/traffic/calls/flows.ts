@@ -10,7 +10,7 @@ import { predictDownloadFlows, predictTransferFlows } from '../downloads/downloa
 import { isPublicName, isStorageScheme, listTransfersIn } from '../downloads/transfers';
 import { listHostsInText, type GivenText } from '../hosts/host-references';
 import { withoutCredentials } from '../hosts/named-hosts';
-import { callsToHost } from './service-calls';
+import { predictCallsToHost } from './service-calls';
 
 /**
  * What a program needs by the settings that its operator hands it, apart from those of its containers.
@@ -25,7 +25,7 @@ export function predictProgramFlows(
   const transfers = texts.flatMap(({ field, setting }) => listTransfersIn([field], setting));
   return [
     ...predictTransferFlows(from, transfers, model, [...texts, ...others]),
-    ...texts.flatMap(listHostsInText).flatMap((reference) => callsToHost(reference, from, model)),
+    ...texts.flatMap(listHostsInText).flatMap((reference) => predictCallsToHost(reference, from, model)),
   ];
 }
 
@@ -47,7 +47,11 @@ export function predictUrlFlows(from: PodGroup, written: string, field: Field, m
   if (isStorageScheme(scheme))
     return predictDownloadFlows(from, isLiteral(host) ? url : `${scheme}://`, field.span, model);
   if (!isLiteral(host)) return [];
-  const calls = callsToHost({ host, scheme, port: port === undefined ? undefined : Number(port), field }, from, model);
+  const calls = predictCallsToHost(
+    { host, scheme, port: port === undefined ? undefined : Number(port), field },
+    from,
+    model,
+  );
   return calls.length === 0 && /^https?$/.test(scheme) ? predictDownloadFlows(from, url, field.span, model) : calls;
 }
 

@@ -7,7 +7,7 @@ import type { Model } from '../../model/model';
 import { listMountedFiles } from '../../model/objects';
 import { uniqueBy } from '../../util/collections';
 import { isCalled, type HostReference } from '../hosts/host-references';
-import { callsToHost } from './service-calls';
+import { predictCallsToHost } from './service-calls';
 
 /** The most characters of a file that is searched. Longer files are dashboards, rules and data. */
 const LONGEST_FILE = 50_000;
@@ -25,7 +25,9 @@ const MENTIONS = new WeakMap<Node, readonly Mention[]>();
 export function predictMountedCalls(from: PodGroup, model: Model): Flow[] {
   if (!from.template.get('spec', 'volumes').exists) return [];
   return listMountedFiles(from.template, from.resource, model.objects)
-    .flatMap((field) => listMentionsIn(field).flatMap((mention) => callsToHost({ ...mention, field }, from, model)))
+    .flatMap((field) =>
+      listMentionsIn(field).flatMap((mention) => predictCallsToHost({ ...mention, field }, from, model)),
+    )
     .filter(({ to }) => to !== from)
     .map((flow) => ({ ...flow, need: markInferred(flow.need) }));
 }

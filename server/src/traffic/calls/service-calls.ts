@@ -32,12 +32,12 @@ export function findUsualPort(scheme: string | undefined): number | undefined {
 export function predictServiceCalls(from: PodGroup, model: Model): Flow[] {
   return from.containers
     .flatMap((container) => listHostReferences(container, from.resource, model.objects))
-    .flatMap((reference) => callsToHost(reference, from, model));
+    .flatMap((reference) => predictCallsToHost(reference, from, model));
 }
 
 /** The flows behind the name of a Service, whether or not the workspace holds it. */
-export function callsToHost(reference: HostReference, from: PodGroup, model: Model): Flow[] {
-  if (findServiceNamed(reference.host, from, model)) return callsTo(reference, from, model);
+export function predictCallsToHost(reference: HostReference, from: PodGroup, model: Model): Flow[] {
+  if (findServiceNamed(reference.host, from, model)) return predictCallsToService(reference, from, model);
   return predictOutsideServiceCalls(
     { ...reference, port: reference.port ?? findUsualPort(reference.scheme) },
     from,
@@ -46,7 +46,7 @@ export function callsToHost(reference: HostReference, from: PodGroup, model: Mod
 }
 
 /** The flows behind one host name, or none if it is not a Service of the workspace. */
-export function callsTo(reference: HostReference, from: PodGroup, model: Model): Flow[] {
+export function predictCallsToService(reference: HostReference, from: PodGroup, model: Model): Flow[] {
   const service = findServiceNamed(reference.host, from, model);
   if (!service) return [];
   const backends = groupBy(listBackendsCalled(service, reference, model), ({ group }) => group);

@@ -44,7 +44,7 @@ export function listModelTransfers(group: PodGroup, container: Field, objects: O
   return [model, flagged(TOKENIZER_FLAG)].flatMap((word) => {
     if (!word) return [];
     const variable = VARIABLE.exec(word.text)?.[1];
-    return listHubTransfer(variable === undefined ? word.text : (valueOf(variable)?.text() ?? ''), word.field, group);
+    return listHubTransfers(variable === undefined ? word.text : (valueOf(variable)?.text() ?? ''), word.field, group);
   });
 }
 
@@ -54,7 +54,7 @@ function splitWords(field: Field | undefined): CommandWord[] {
 }
 
 /** The download of a model, unless its name is a path or a URL. It is only inferred if a cache may hold the model. */
-export function listHubTransfer(name: string, field: Field, group: PodGroup): Transfer[] {
+export function listHubTransfers(name: string, field: Field, group: PodGroup): Transfer[] {
   const isBare = BARE_NAME.test(name);
   return isBare || HUB_NAME.test(name)
     ? [{ source: `hf://${name}`, field, isInferred: isBare || mayHoldCache(group) }]

@@ -51,7 +51,7 @@ export function arrangeGraph(
   locate: Locate,
   opened: OpenedFolds,
 ): Graph {
-  const crossings = dropRepeatedOpenings(contents.crossings).sort((a, b) => byUrgency(a.link, b.link));
+  const crossings = dropRepeatedOpenLinks(contents.crossings).sort((a, b) => byUrgency(a.link, b.link));
   const [ranked, outside] = [rankCards(contents, crossings), listPeers(crossings)];
   const own = foldItems(ranked, 'own', OWN_ROOM, opened);
   const peers = foldItems(outside, 'peers', PEER_ROOM, opened);
@@ -87,7 +87,7 @@ export function arrangeGraph(
  * Drops the open links that repeat a needed one. A rule for a whole namespace admits more than the one pod that needs
  * it, which between two cards would be a second arrow for the same port.
  */
-function dropRepeatedOpenings(crossings: readonly Crossing[]): Crossing[] {
+function dropRepeatedOpenLinks(crossings: readonly Crossing[]): Crossing[] {
   return [...groupBy(crossings, ({ from, to }) => JSON.stringify([from.id, to.id])).values()].flatMap((same) => {
     if (same[0].from.id === same[0].to.id) return same;
     const passing = same.filter(({ link }) => link.state === 'allowed' || link.state === 'forbidden');

@@ -19,14 +19,14 @@ export function restoreExpressions(node: Node): Node {
   }
   if (typeof node.value !== 'string' || !MASKED.test(node.value)) return node;
   // A placeholder drops the marks that trim spaces, so the text is read again wherever a file spells it.
-  const written = node.derived ? undefined : readAgain(node);
+  const written = node.derived ? undefined : readOriginalText(node);
   return {
     ...node,
     value: written === undefined ? unmaskText(node.value) : keepOtherPlaceholders(written, node.value),
   };
 }
 
-function readAgain({ file, start, end }: Span): string | undefined {
+function readOriginalText({ file, start, end }: Span): string | undefined {
   const document = runWithinLimits(() => parseSpan({ file, start, end }, undefined, { rendered: true }));
   const root = document?.error ? undefined : document?.root;
   return root?.kind === 'scalar' && typeof root.value === 'string' ? root.value : undefined;

@@ -13,7 +13,7 @@ import { describeClusters, describeLiveGenerator } from './live';
 import { addValues, flattenParameters, mergeParameters, toParameters } from './parameters';
 import { GENERATE_THEM, PastLimit, Undecided, type Templating } from './templating';
 
-export const MOST_APPLICATIONS = 1000;
+const MOST_APPLICATIONS = 1000;
 /** The deepest nesting of generators. Argo CD lets a matrix or a merge hold another, but no third. */
 const DEEPEST_COMBINATION = 1;
 

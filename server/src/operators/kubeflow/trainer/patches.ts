@@ -31,12 +31,12 @@ export function getPatchesFor(spec: Field, role: string): Patches {
     containers: podSpecs.flatMap((podSpec) =>
       ['containers', 'initContainers'].flatMap((key) => podSpec.get(key).items()),
     ),
-    jobLabels: jobs.map(getPatchLabels),
-    jobSetLabels: [spec.get('labels'), ...jobSets.map(getPatchLabels)],
+    jobLabels: jobs.map(getMetadataLabels),
+    jobSetLabels: [spec.get('labels'), ...jobSets.map(getMetadataLabels)],
   };
 }
 
-export function getPatchLabels(object: Field): Field {
+export function getMetadataLabels(object: Field): Field {
   return object.get('metadata', 'labels');
 }
 

@@ -9,7 +9,7 @@ import type { PodGroup } from '../../../model/endpoints';
 import { makeAddedPort, mayExceedOne, type PodDraft } from '../../../model/pod-groups';
 import { draftReplicatedJobPods, type JobSet } from '../job-set';
 import { TRAINER } from './operator';
-import { getPatchesFor, getPatchLabels, patchMetadata, type Patches } from './patches';
+import { getMetadataLabels, getPatchesFor, patchMetadata, type Patches } from './patches';
 import { findFramework, findStep, INITIALIZERS, type Runtime } from './runtime';
 
 export const RENDEZVOUS_PORT = 29500;
@@ -41,7 +41,7 @@ export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, jo
   return {
     ...base,
     overrides: [
-      ...patches.templates.map(getPatchLabels).flatMap(readLabels),
+      ...patches.templates.map(getMetadataLabels).flatMap(readLabels),
       ...listGangLabels(runtime, name),
       ...overrides.map((label) => (runtime.guessed && COUNTED.test(label.key) ? { ...label, value: ANY } : label)),
     ],
@@ -80,10 +80,10 @@ function listGangLabels({ spec }: Runtime, name: string): Label[] {
 
 function getParents({ spec, resource }: Runtime, job: Field, patches?: Patches): PodDraft['parents'] {
   return {
-    'the Job template': [getPatchLabels(job.get('template')), ...(patches?.jobLabels ?? [])],
-    'the JobSet': [getPatchLabels(spec.get('template')), ...(patches?.jobSetLabels ?? [])],
+    'the Job template': [getMetadataLabels(job.get('template')), ...(patches?.jobLabels ?? [])],
+    'the JobSet': [getMetadataLabels(spec.get('template')), ...(patches?.jobSetLabels ?? [])],
     // With no TrainJob, the runtime is the resource itself, whose labels are implied.
-    'the runtime': resource && patches ? getPatchLabels(resource.root) : [],
+    'the runtime': resource && patches ? getMetadataLabels(resource.root) : [],
   };
 }
 

@@ -55,7 +55,7 @@ export function makeRangesPeer(field: Field, ranges: readonly Cidr[], holes: rea
   return { kind: 'addresses', blocks, matchesInside: true, field };
 }
 
-export function listEverywhereIn(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
+export function listWholeRanges(families: readonly Cidr['family'][] = ['ipv4', 'ipv6']): Cidr[] {
   return ALL_ADDRESSES.filter(({ family }) => families.includes(family));
 }
 
@@ -70,7 +70,7 @@ export function readNets(resource: Resource, side: Field): Peer[] | undefined {
   }
   if (holes.length === 0) return otherHoles.length > 0 ? otherHoles : undefined;
   // A rule with ranges of one family is not applied to the other.
-  return [narrowPeer(makeRangesPeer(notNets, listEverywhereIn(holes.map(({ family }) => family)), holes), otherHoles)];
+  return [narrowPeer(makeRangesPeer(notNets, listWholeRanges(holes.map(({ family }) => family)), holes), otherHoles)];
 }
 
 /** Reads a list of domains. A star stands for one or more parts of a name, and a name has at most one. */
@@ -83,8 +83,8 @@ export function readDomains(list: Field, field = list): DomainsPeer[] {
 }
 
 /** The network sets or host endpoints, according to `types`, that a condition may match. */
-export function findMatching(types: readonly string[], condition: Condition, reading: CalicoContext): MatchedSet[] {
-  const { resource, objects } = reading;
+export function findMatchingSets(types: readonly string[], condition: Condition, context: CalicoContext): MatchedSet[] {
+  const { resource, objects } = context;
   return types
     .flatMap((type) => objects.ofType(type))
     .flatMap((set) => {
@@ -125,7 +125,7 @@ export function doubtMatch({ set, truth }: MatchedSet, field: Field, resource: R
 }
 
 /** Whether a condition matches a host endpoint of the files, or asks for a label that nodes have. */
-export function selectsHosts(condition: Condition, reading: CalicoContext): boolean {
+export function selectsHosts(condition: Condition, context: CalicoContext): boolean {
   const asksForNode = listLeaves(condition).some(
     (leaf) =>
       leaf.test === 'label' &&
@@ -134,7 +134,7 @@ export function selectsHosts(condition: Condition, reading: CalicoContext): bool
       NODE_LABEL.test(leaf.requirement.key),
   );
   const mayBeHost = testCondition(condition, (holder) => (holder === 'pod' ? Labels.UNKNOWN : Labels.NONE)) !== 'no';
-  return mayBeHost && (asksForNode || findMatching(HOST_TYPES, condition, reading).length > 0);
+  return mayBeHost && (asksForNode || findMatchingSets(HOST_TYPES, condition, context).length > 0);
 }
 
 /** A peer for some of the nodes, where the files do not show which. */

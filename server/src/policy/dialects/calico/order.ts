@@ -32,7 +32,7 @@ export function readOrder(field: Field): number {
   return Number.isNaN(order) ? Infinity : order;
 }
 
-export function findTier({ resource, objects }: CalicoContext): TierFacts {
+export function readTier({ resource, objects }: CalicoContext): TierFacts {
   const field = resource.root.get('spec', 'tier');
   const name = field.text() || DEFAULT_TIER.name;
   const builtIn = BUILT_IN_TIERS.get(name);

@@ -16,7 +16,7 @@ import { doubtTemplatedPolicy } from '../../unread';
 import { POLICY_TYPE } from '../kubernetes/write';
 import { selectsHosts, type CalicoContext } from './addresses';
 import { isGlobal, isStoredDirectly } from './kinds';
-import { findTieBreak, findTier, readOrder, withEarliestPlace, type TierFacts } from './order';
+import { findTieBreak, readOrder, readTier, withEarliestPlace, type TierFacts } from './order';
 import { matchesClientPort } from './ports';
 import { readRules } from './rules';
 import { choosePods, lowerSelector, type SelectorSubjects } from './selectors';
@@ -24,27 +24,27 @@ import { choosePods, lowerSelector, type SelectorSubjects } from './selectors';
 /** A policy with one of these applies to host endpoints alone, whatever its selector. */
 export const HOST_SWITCHES = ['preDNAT', 'doNotTrack'];
 
-export function readPolicies(reading: CalicoContext): Policy[] {
-  const { resource } = reading;
+export function readPolicies(context: CalicoContext): Policy[] {
+  const { resource } = context;
   const spec = resource.root.get('spec');
   const switches = HOST_SWITCHES.map((key) => spec.get(key).boolean());
   if (switches.includes(true)) return [];
-  const [facts, types] = [findTier(reading), spec.get('types')];
+  const [facts, types] = [readTier(context), spec.get('types')];
   const typeDoubts = doubtUnknowns(
     [types, ...types.items()].map(({ unknown }) => unknown),
     resource,
   );
-  const governed = typeDoubts.length > 0 ? DIRECTIONS : findDirections(reading);
-  const sectionOf = (direction: Direction): Section => readSection(direction, facts, reading);
+  const governed = typeDoubts.length > 0 ? DIRECTIONS : findDirections(context);
+  const sectionOf = (direction: Direction): Section => readSection(direction, facts, context);
   const left = DIRECTIONS.filter((each) => !governed.includes(each) && spec.get(each).items().length > 0);
   const policy: Policy = {
     resource,
     name: resource.name,
-    subject: readSubject(spec, reading),
+    subject: readSubject(spec, context),
     tier: facts.tier,
     order: readOrder(spec.get('order')),
     statesOrder: spec.get('order').exists,
-    tieBreak: findTieBreak(reading),
+    tieBreak: findTieBreak(context),
     ingress: governed.includes('ingress') ? sectionOf('ingress') : undefined,
     egress: governed.includes('egress') ? sectionOf('egress') : undefined,
     inactive: left.length > 0 ? left.map((each) => describeInactive(each, sectionOf(each), types)) : undefined,
@@ -68,11 +68,11 @@ function findDirections({ resource }: CalicoContext): readonly Direction[] {
   return written.length > 0 ? written : ['ingress'];
 }
 
-function readSubject(spec: Field, reading: CalicoContext): Subjects {
-  const { resource } = reading;
-  const lowerFor = (candidates: SelectorSubjects): Condition => {
+function readSubject(spec: Field, context: CalicoContext): Subjects {
+  const { resource } = context;
+  const lowerFor = (subjects: SelectorSubjects): Condition => {
     const lower = (key: string, of: Holder): Condition =>
-      lowerSelector({ resource, field: spec.get(key), of, candidates });
+      lowerSelector({ resource, field: spec.get(key), of, subjects });
     const byNamespace = isGlobal(resource) ? [lower('namespaceSelector', 'namespace')] : [];
     return allOf([lower('selector', 'pod'), ...byNamespace, lower('serviceAccountSelector', 'account')]);
   };
@@ -84,22 +84,22 @@ function readSubject(spec: Field, reading: CalicoContext): Subjects {
     field,
     selectsOthers:
       isGlobal(resource) &&
-      (spec.get('applyOnForward').boolean() === true || selectsHosts(lowerFor('others'), reading)),
+      (spec.get('applyOnForward').boolean() === true || selectsHosts(lowerFor('others'), context)),
   };
 }
 
-function readSection(direction: Direction, facts: TierFacts, reading: CalicoContext): Section {
-  const spec = reading.resource.root.get('spec');
+function readSection(direction: Direction, facts: TierFacts, context: CalicoContext): Section {
+  const spec = context.resource.root.get('spec');
   const rulesAt = spec.get(direction);
   const type = spec
     .get('types')
     .items()
     .find((item) => item.text() === POLICY_TYPE[direction]);
   return {
-    rules: readRules(rulesAt, direction, reading),
+    rules: readRules(rulesAt, direction, context),
     isolates: facts.isolates ?? false,
     cause: rulesAt.exists ? rulesAt : (type ?? spec.get('selector')),
-    surprise: findSurprise(rulesAt, type, facts, reading),
+    surprise: findSurprise(rulesAt, type, facts, context),
     rulesAt,
   };
 }

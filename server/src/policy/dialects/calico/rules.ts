@@ -2,7 +2,7 @@ import type { Field } from '../../../manifests/field';
 import { describeResource, type Resource } from '../../../manifests/resource';
 import type { Action, Direction, Peer, PolicyRule, UnknownPeer } from '../../policy';
 import { listItems, makeBlanketRule } from '../../unread';
-import { listEverywhereIn, listTemplatedPeers, makeRangesPeer, type CalicoContext } from './addresses';
+import { listTemplatedPeers, listWholeRanges, makeRangesPeer, type CalicoContext } from './addresses';
 import { listProtocols, matchesClientPort, readPorts } from './ports';
 import { intersectPeers, readSide } from './sides';
 
@@ -16,24 +16,24 @@ const SIDE_KEYS =
   /^(nets|notNets|selector|notSelector|namespaceSelector|ports|notPorts|services|serviceAccounts|domains)$/;
 
 /** Reads a list of rules. A rule that only logs decides nothing, and is left out. */
-export function readRules(list: Field, direction: Direction, reading: CalicoContext): PolicyRule[] {
+export function readRules(list: Field, direction: Direction, context: CalicoContext): PolicyRule[] {
   return listItems(list).flatMap((field) => {
-    const templated = listTemplatedPeers(reading.resource, [field]);
+    const templated = listTemplatedPeers(context.resource, [field]);
     if (templated.length > 0) return ACTIONS.map((action) => makeBlanketRule(action, field, templated));
     const written = field.get('action');
     const actions = ACTIONS.filter((action) => written.unknown ?? action === written.text()?.toLowerCase());
     if (actions.length === 0) return [];
-    const match = readMatch(field, direction, reading);
+    const match = readMatch(field, direction, context);
     return actions.map((action) => ({ action, ...match }));
   });
 }
 
-function readMatch(field: Field, direction: Direction, reading: CalicoContext): Omit<PolicyRule, 'action'> {
+function readMatch(field: Field, direction: Direction, context: CalicoContext): Omit<PolicyRule, 'action'> {
   const peersAt = field.get(PEER_SIDE[direction]);
-  const peers = intersectPeers(readSide(peersAt, reading), readFamily(field, peersAt));
-  const own = findDoubts(field, reading.resource).reduce<Peer[]>(
+  const peers = intersectPeers(readSide(peersAt, context), readIpVersion(field, peersAt));
+  const own = findDoubts(field, context.resource).reduce<Peer[]>(
     (all, doubt) => intersectPeers(all, [doubt]),
-    readSide(field.get(OWN_SIDE[direction]), reading),
+    readSide(field.get(OWN_SIDE[direction]), context),
   );
   const isIdle = listProtocols(field).length === 0 || matchesClientPort(field.get('source')) === 'no';
   const nobody: Peer[] = isIdle ? [{ kind: 'party', parties: [], field }] : [];
@@ -48,11 +48,11 @@ function readMatch(field: Field, direction: Direction, reading: CalicoContext): 
   };
 }
 
-function readFamily(rule: Field, side: Field): Peer[] {
+function readIpVersion(rule: Field, side: Field): Peer[] {
   const field = rule.get('ipVersion');
   const version = field.integer();
   if ((version !== 4 && version !== 6) || side.get('nets').items().length > 0) return [];
-  return [makeRangesPeer(field, listEverywhereIn([`ipv${version}`]))];
+  return [makeRangesPeer(field, listWholeRanges([`ipv${version}`]))];
 }
 
 /** What may keep a rule from matching, whoever the two ends are. */

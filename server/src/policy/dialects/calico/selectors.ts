@@ -3,7 +3,7 @@ import { Labels, makeAddedLabels, NAMESPACE_NAME_LABEL } from '../../../kubernet
 import type { Operator, Piece, Requirement } from '../../../kubernetes/selector';
 import type { Field } from '../../../manifests/field';
 import type { Resource } from '../../../manifests/resource';
-import { doubtAbout } from '../../../manifests/unknown';
+import { doubtUnknown } from '../../../manifests/unknown';
 import {
   ACCOUNT_NAME,
   allOf,
@@ -36,7 +36,7 @@ export interface SelectorPlace {
   readonly field: Field;
   /** Whose labels the selector names. */
   readonly of: Holder;
-  readonly candidates: SelectorSubjects;
+  readonly subjects: SelectorSubjects;
 }
 
 /** Whether a field is set. Calico cannot tell an empty text from a missing one. */
@@ -50,7 +50,7 @@ export function lowerSelector(place: SelectorPlace): Condition {
   if (!isWritten(field)) return allOf([]);
   const parsed = parseExpression(field.string() ?? '?');
   if (parsed.kind !== 'fault') return lowerExpression(parsed, place);
-  if (field.unknown) return { test: 'unknown', doubt: doubtAbout(field.unknown, resource) };
+  if (field.unknown) return { test: 'unknown', doubt: doubtUnknown(field.unknown, resource) };
   const cause = `The selector at ${field.path} of ${resource.kind} "${resource.name}" cannot be read: ${parsed.reason}.`;
   return { test: 'unknown', doubt: { cause, remedy: 'Write it more plainly.', at: field.span } };
 }
@@ -68,7 +68,7 @@ export function lowerExpression(expression: SelectorExpression, place: SelectorP
     case 'global':
       return place.of === 'namespace' ? negateCondition(hasHolder(place.of, place)) : allOf([]);
     case 'template':
-      return { test: 'unknown', doubt: doubtAbout({ templated: place.field }, place.resource) };
+      return { test: 'unknown', doubt: doubtUnknown({ templated: place.field }, place.resource) };
     case 'comparison':
       return lowerComparison(expression, place);
   }
@@ -107,12 +107,12 @@ export function requireLabel(of: Holder, key: string, operator: Operator, values
   return { test: 'label', of, requirement: { key, operator, values, field, spelling: { key: undefined, values: [] } } };
 }
 
-function hasHolder(of: keyof typeof NAME_KEYS, { field, candidates }: SelectorPlace): Condition {
-  return candidates === 'pods' ? allOf([]) : requireLabel(of, NAME_KEYS[of], 'Exists', [], field);
+function hasHolder(of: keyof typeof NAME_KEYS, { field, subjects }: SelectorPlace): Condition {
+  return subjects === 'pods' ? allOf([]) : requireLabel(of, NAME_KEYS[of], 'Exists', [], field);
 }
 
 function lowerComparison({ operator, key: written, values: words }: LabelComparison, place: SelectorPlace): Condition {
-  const { field, candidates } = place;
+  const { field, subjects } = place;
   const { of, key, word } = resolveKey(written, place.of);
   if (operator === 'Exists' && !word && of !== 'pod') return hasHolder(of, place);
   const pieceOf = ({ start, end }: SelectorWord): Piece => ({ field, isInKey: false, start, end });
@@ -122,7 +122,7 @@ function lowerComparison({ operator, key: written, values: words }: LabelCompari
     operator === 'In' || operator === 'NotIn' || operator === 'Exists'
       ? { test: 'label', of, requirement: { key, operator, values, field, spelling } }
       : { test: operator, of, key, value: values.join(), spelling };
-  if (candidates !== 'pods' || of !== 'pod' || key !== ORCHESTRATOR_LABEL) return condition;
+  if (subjects !== 'pods' || of !== 'pod' || key !== ORCHESTRATOR_LABEL) return condition;
   const truth = testCondition(condition, () => ORCHESTRATOR);
   return truth === 'unknown' ? condition : (truth === 'yes' ? allOf : anyOf)([]);
 }

@@ -7,11 +7,11 @@ import type { Peer } from '../../policy';
 import { makeUnplacedPeer } from '../../unread';
 import {
   doubtMatch,
-  findMatching,
-  listEverywhereIn,
+  findMatchingSets,
   listPeersOfSet,
   listTemplatedPeers,
   listUnreadRanges,
+  listWholeRanges,
   makeHostsPeer,
   makeRangesPeer,
   narrowPeer,
@@ -25,11 +25,11 @@ import { isGlobal } from './kinds';
 import { choosePods, isWritten, lowerSelector, requireLabel, type SelectorSubjects } from './selectors';
 
 /** The peers of a source or destination, any of which may match. With none, it matches anything. */
-export function readSide(side: Field, reading: CalicoContext): Peer[] {
-  const { resource } = reading;
+export function readSide(side: Field, context: CalicoContext): Peer[] {
+  const { resource } = context;
   if (side.unknown) return listTemplatedPeers(resource, [side]);
-  const parts = [readSelectors(side, reading), readNets(resource, side), readDomains(side.get('domains'))];
-  return [...parts, readService(side, reading)].reduce<Peer[]>((peers, part = []) => intersectPeers(peers, part), []);
+  const parts = [readSelectors(side, context), readNets(resource, side), readDomains(side.get('domains'))];
+  return [...parts, readService(side, context)].reduce<Peer[]>((peers, part = []) => intersectPeers(peers, part), []);
 }
 
 /** The peers for the ends that match a peer of each list. An empty list sets no limit. */
@@ -45,23 +45,23 @@ function readService(side: Field, { resource }: CalicoContext): Peer[] {
   return [{ kind: 'service', service, namespace, limitsPorts: side.key === 'destination', field }];
 }
 
-function readSelectors(side: Field, reading: CalicoContext): Peer[] {
-  const { resource } = reading;
+function readSelectors(side: Field, context: CalicoContext): Peer[] {
+  const { resource } = context;
   const [selector, namespaces] = [side.get('selector'), side.get('namespaceSelector')];
   const isPositive = isWritten(selector) || isWritten(namespaces) || namesAccounts(side.get('serviceAccounts'));
   if (!isPositive && !isWritten(side.get('notSelector'))) return [];
   const namespace = isGlobal(resource) || isWritten(namespaces) ? undefined : resource.namespace;
-  const pods = choosePods(lowerSide(side, 'pods', reading), resource, side, namespace);
-  if (!isPositive && isGlobal(resource)) return withUnselected(pods, side.get('notSelector'), reading);
+  const pods = choosePods(lowerSide(side, 'pods', context), resource, side, namespace);
+  if (!isPositive && isGlobal(resource)) return withUnselected(pods, side.get('notSelector'), context);
 
   const confinement =
     namespace === undefined ? [] : [requireLabel('namespace', NAMESPACE_NAME_LABEL, 'In', [namespace], side)];
-  const condition = allOf([lowerSide(side, 'others', reading), ...confinement]);
+  const condition = allOf([lowerSide(side, 'others', context), ...confinement]);
   const field = isWritten(selector) ? selector : side;
-  const sets = findMatching(SET_TYPES, condition, reading);
+  const sets = findMatchingSets(SET_TYPES, condition, context);
   const others = [
     ...sets.flatMap((set) => listPeersOfSet(set, field, resource)),
-    ...(selectsHosts(condition, reading) ? [makeHostsPeer(resource, field)] : []),
+    ...(selectsHosts(condition, context) ? [makeHostsPeer(resource, field)] : []),
   ];
   const isForNoPod = /^\s*global\(\s*\)\s*$/.test(namespaces.text() ?? '');
   if (isForNoPod && sets.length + others.length === 0)
@@ -70,22 +70,22 @@ function readSelectors(side: Field, reading: CalicoContext): Peer[] {
 }
 
 /** Adds the peers that are no pods. On its own, `notSelector` takes in every address that it does not name. */
-function withUnselected(pods: Peer, field: Field, reading: CalicoContext): Peer[] {
-  const { resource } = reading;
-  const named = lowerSelector({ resource, field, of: 'pod', candidates: 'others' });
-  const limits = findMatching(SET_TYPES, named, reading).flatMap((matched): Peer[] => {
+function withUnselected(pods: Peer, field: Field, context: CalicoContext): Peer[] {
+  const { resource } = context;
+  const named = lowerSelector({ resource, field, of: 'pod', subjects: 'others' });
+  const limits = findMatchingSets(SET_TYPES, named, context).flatMap((matched): Peer[] => {
     const nets = matched.set.root.get('spec', 'nets');
     const doubts = [...doubtMatch(matched, field, resource), ...listUnreadRanges(matched.set, nets)];
-    return doubts.length > 0 ? doubts : [makeRangesPeer(field, listEverywhereIn(), parseCidrs(nets.texts()))];
+    return doubts.length > 0 ? doubts : [makeRangesPeer(field, listWholeRanges(), parseCidrs(nets.texts()))];
   });
-  const outside: Peer[] = selectsHosts(named, reading)
+  const outside: Peer[] = selectsHosts(named, context)
     ? [{ kind: 'party', parties: ['outside'], field }, makeHostsPeer(resource, field)]
     : [{ kind: 'party', parties: ['outside', 'nodes', 'api-server'], field }];
   return [pods, ...outside].map((peer) => narrowPeer(peer, limits));
 }
 
-function lowerSide(side: Field, candidates: SelectorSubjects, { resource }: CalicoContext): Condition {
-  const lower = (field: Field, of: Holder): Condition => lowerSelector({ resource, field, of, candidates });
+function lowerSide(side: Field, subjects: SelectorSubjects, { resource }: CalicoContext): Condition {
+  const lower = (field: Field, of: Holder): Condition => lowerSelector({ resource, field, of, subjects });
   const [excluded, accounts] = [side.get('notSelector'), side.get('serviceAccounts')];
   const names = accounts.get('names');
   const templated = listTemplatedPeers(resource, [accounts, names]);

@@ -47,13 +47,13 @@ const SPEC_KEYS = [
 ];
 
 const POLICY_SPECS = [false, true].map((isGlobal) =>
-  [false, true].map((isServed) => toPolicySpec({ isGlobal, isServed })),
+  [false, true].map((isServed) => makeSpecCheck({ isGlobal, isServed })),
 );
 
 export const SCHEMAS = API_VERSIONS.flatMap((apiVersion) => {
   const describe = (kind: string, help: string, spec: Check): KindSchema =>
     describeKind(apiVersion, kind, help, objectWith({ spec }, isClusterScoped(kind) ? 'cluster' : 'namespaced'));
-  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, toPolicySpec({ isGlobal, isServed: true }));
+  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, makeSpecCheck({ isGlobal, isServed: true }));
   const addresses = withHelp('The addresses.', networkSet);
   return [
     describe('NetworkPolicy', "Calico's policy, with ordered rules that can also deny.", specOf(false)),
@@ -87,7 +87,7 @@ function blameFelix(problem: Problem): Problem {
   return { ...problem, message: problem.message.replace(/^The API server rejects/, 'Calico rejects or ignores') };
 }
 
-function toPolicySpec(strictness: Strictness): Check {
+function makeSpecCheck(strictness: Strictness): Check {
   const selector = selectorWithout('global', strictness);
   const onlyGlobal = (check: Check): Check =>
     strictness.isGlobal ? check : rejectAsMisplaced('only a GlobalNetworkPolicy has this field');

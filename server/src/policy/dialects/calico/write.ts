@@ -162,7 +162,7 @@ function listTermsBesides(holder: 'pod' | 'namespace' | undefined, peer: PodsPee
   const parsed = parseExpression(text);
   if (parsed.kind === 'fault') return [`(${text})`];
   return listConjuncts(parsed).flatMap((term) => {
-    const lowered = lowerExpression(term, { resource: peer.resource, field, of: 'pod', candidates: 'pods' });
+    const lowered = lowerExpression(term, { resource: peer.resource, field, of: 'pod', subjects: 'pods' });
     if (term.kind === 'all' || (lowered.test === 'label' && lowered.of === holder)) return [];
     const written = text.slice(term.start, term.end);
     return term === parsed && term.kind === 'or' ? `(${written})` : written;

@@ -53,16 +53,16 @@ function readSpec(resource: Resource, spec: Field, objects: ObjectLookup): Polic
   return [policy, { ...common, ingress: mayIngress, egress: mayEgress, doubt, asWritten: [] }];
 }
 
-function readSection(reading: CiliumContext, spec: Field): Section | undefined {
-  const { direction } = reading;
+function readSection(context: CiliumContext, spec: Field): Section | undefined {
+  const { direction } = context;
   const [allowing, denying] = [spec.get(direction), spec.get(DENY_KEY[direction])];
   const [allows, denies] = [allowing.items(), denying.items()];
   if (allows.length + denies.length === 0) return undefined;
   const isEmpty = ({ node }: Field): boolean => node?.kind === 'map' && node.entries.length === 0;
   return {
     rules: [
-      ...denies.flatMap((rule) => readRules(reading, rule, 'deny')),
-      ...allows.flatMap((rule) => [...readRequires(reading, rule), ...readRules(reading, rule, 'allow')]),
+      ...denies.flatMap((rule) => readRules(context, rule, 'deny')),
+      ...allows.flatMap((rule) => [...readRequires(context, rule), ...readRules(context, rule, 'allow')]),
     ],
     isolates: (spec.get('enableDefaultDeny', direction).boolean() ?? true) === true,
     cause: allows.length > 0 ? allowing : denying,
@@ -86,8 +86,8 @@ function readTemplatedPart(resource: Resource, spec: Field, direction: Direction
   return { rules, isolates: isolates !== false, cause: spec, rulesAt: undefined };
 }
 
-function readRules(reading: CiliumContext, field: Field, action: 'allow' | 'deny'): PolicyRule[] {
-  const { peers, peersAt } = readPeers(reading, field);
+function readRules(context: CiliumContext, field: Field, action: 'allow' | 'deny'): PolicyRule[] {
+  const { peers, peersAt } = readPeers(context, field);
   const portsAt = field.get('toPorts');
   // Ports alone are open to every peer, and a rule with neither matches nothing.
   if (peers.length === 0 && (peersAt.exists || listItems(portsAt).length === 0)) return [];

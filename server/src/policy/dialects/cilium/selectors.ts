@@ -53,17 +53,17 @@ export function readSubjects(resource: Resource, field: Field): Subjects | undef
 export function readEndpoints(resource: Resource, field: Field): Peer[] {
   const sorted = sortRequirements(resource, field);
   const { pod, namespace, reserved, conditions } = sorted;
-  if (reserved.length === 0) return [getPodsPeer(resource, field, sorted)];
+  if (reserved.length === 0) return [makePodsPeer(resource, field, sorted)];
   const onAccount = conditions.flatMap((condition) => (condition.test === 'label' ? condition.requirement : []));
   const asksForPods = [...pod, ...namespace, ...onAccount].some(isPositive);
   const parties = RESERVED_PARTIES.filter(([name]) => !asksForPods && admitsIdentity(reserved, name));
   const others: Peer = { kind: 'party', parties: [...new Set(parties.map(([, party]) => party))], field };
-  return admitsIdentity(reserved, undefined) ? [getPodsPeer(resource, field, sorted), others] : [others];
+  return admitsIdentity(reserved, undefined) ? [makePodsPeer(resource, field, sorted), others] : [others];
 }
 
 /** An item of `fromRequires` or `toRequires`, as what a pod has to meet. */
 export function readRequired(resource: Resource, field: Field): Condition {
-  const { podSelector, scope, condition } = getPodsPeer(resource, field, sortRequirements(resource, field));
+  const { podSelector, scope, condition } = makePodsPeer(resource, field, sortRequirements(resource, field));
   const onNamespace: readonly Requirement[] =
     typeof scope === 'string'
       ? [{ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [scope], field }]
@@ -103,7 +103,7 @@ export function readPlainRequirements(field: Field): Requirement[] {
   return readSelector(field).requirements.map((written) => cutKey(written, splitKey(written.key).key));
 }
 
-function getPodsPeer(resource: Resource, field: Field, sorted: SortedRequirements): PodsPeer {
+function makePodsPeer(resource: Resource, field: Field, sorted: SortedRequirements): PodsPeer {
   const { pod, namespace, reserved, conditions, isOpen } = sorted;
   const staysHome = isNamespaced(resource) && namespace.length + reserved.length === 0 && !isOpen;
   const takesNamespaces = !staysHome && pod.length + conditions.length === 0;

@@ -1,5 +1,5 @@
 import { readSelector } from '../../../kubernetes/selector';
-import { getSpanOfPiece, getSpelling } from '../../../kubernetes/spelling';
+import { getPieceSpan, getSpelling } from '../../../kubernetes/spelling';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import {
   makeFix,
@@ -234,7 +234,7 @@ function checkNamespaced(resource: Resource, field: Field, problems: Problem[]):
     if (key !== NAMESPACE_KEY || !isPodSource(source) || operator !== 'In' || !piece) continue;
     if (values.some((value) => value === own || isUnknownText(value))) continue;
     const message = `A CiliumNetworkPolicy only applies in its own namespace, ${quoteText(own)}, whatever its endpointSelector asks for.`;
-    problems.push(warnOfField(requirement.field, message, { at: getSpanOfPiece(piece) }));
+    problems.push(warnOfField(requirement.field, message, { at: getPieceSpan(piece) }));
   }
 }
 

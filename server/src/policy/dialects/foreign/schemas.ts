@@ -85,13 +85,13 @@ export const SCHEMAS = [
     'crd.antrea.io/v1beta1',
     'NetworkPolicy',
     "Antrea's policy, with ordered rules that can also deny.",
-    policyOf('namespaced', listAntreaFields(ANTREA_PODS)),
+    policyOf('namespaced', makeAntreaFields(ANTREA_PODS)),
   ),
   describeKind(
     'crd.antrea.io/v1beta1',
     'ClusterNetworkPolicy',
     "Antrea's policy for pods of any namespace.",
-    policyOf('cluster', listAntreaFields({ ...ANTREA_PODS, ...ANTREA_ANYWHERE, serviceAccount })),
+    policyOf('cluster', makeAntreaFields({ ...ANTREA_PODS, ...ANTREA_ANYWHERE, serviceAccount })),
   ),
   describeKind(
     'k8s.ovn.org/v1',
@@ -120,7 +120,7 @@ function firewallOf(hosts: Fields, portFields: Fields): Check {
   return policyOf('namespaced', { egress: withHelp('The rules. The first that matches decides.', listOf(rule)) });
 }
 
-function listAntreaFields(subjects: Fields): Fields {
+function makeAntreaFields(subjects: Fields): Fields {
   const peers = { ...subjects, ...ANTREA_ANYWHERE, ipBlock: PEER_FIELDS.ipBlock };
   const listAntreaRules = (peerFields: Fields): Check =>
     listOf(
