@@ -35,6 +35,16 @@ export function withEntry(map: MapNode, entry: Entry): MapNode {
   return { ...map, entries: old ? map.entries.map((each) => (each === old ? entry : each)) : [...map.entries, entry] };
 }
 
+/** Maps merge at any depth, and for anything else the stronger wins. */
+export function mergeMaps(weaker: MapNode, stronger: MapNode): MapNode {
+  const entries = new Map(weaker.entries.map((entry) => [entry.key, entry]));
+  for (const entry of stronger.entries) {
+    const [old, { key, value }] = [entries.get(entry.key)?.value, entry];
+    entries.set(key, old?.kind === 'map' && value.kind === 'map' ? { ...entry, value: mergeMaps(old, value) } : entry);
+  }
+  return { ...weaker, entries: [...entries.values()] };
+}
+
 /**
  * Sets or removes a key. A value from elsewhere gets `keySpan` for its key, so that key and value stay in one place.
  */

@@ -1,6 +1,6 @@
 /** The values of a HelmRelease: those of `valuesFrom` in order, and then its own. */
 import type { Field } from '../../manifests/field';
-import { deriveNode, findEntry, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
+import { deriveNode, toJson, type Node, type ScalarNode } from '../../manifests/nodes';
 import type { Document } from '../../manifests/parse';
 import { makePlaceholder } from '../../manifests/placeholders';
 import { describeResource, type Resource } from '../../manifests/resource';
@@ -8,7 +8,7 @@ import { BuildError, Unsupported } from '../../rendering/failure';
 import { VALUES_FILE } from '../../rendering/helm/release';
 import { setValue } from '../../rendering/helm/set-value';
 import { listDocuments, listInlineDocuments } from '../../rendering/kustomize/documents';
-import { isAbsent, makeEmptyMap, mapChildren, rewriteScalar, withEntry } from '../../rendering/tree';
+import { isAbsent, makeEmptyMap, mapChildren, mergeMaps, rewriteScalar } from '../../rendering/tree';
 import type { DeployContext } from '../deployer';
 import { getDataReference } from './variables';
 
@@ -101,11 +101,7 @@ function makeKey(item: Field): string {
 function mergeValues(below: Node | undefined, above: Node): Node;
 function mergeValues(below: Node, above: Node | undefined): Node;
 function mergeValues(below: Node | undefined, above: Node | undefined): Node | undefined {
-  if (below?.kind !== 'map' || above?.kind !== 'map') return above ?? below;
-  return above.entries.reduce(
-    (map, entry) => withEntry(map, { ...entry, value: mergeValues(findEntry(map, entry.key)?.value, entry.value) }),
-    below,
-  );
+  return below?.kind === 'map' && above?.kind === 'map' ? mergeMaps(below, above) : (above ?? below);
 }
 
 /** Turns `{{ … }}` placeholders back into text. Flux runs no template engine, and the chart may pass them to `tpl`. */

@@ -7,10 +7,11 @@ import { findEntry, toJson, type MapNode } from '../../../manifests/nodes';
 import { isLiteral } from '../../../manifests/placeholders';
 import { BuildError, Unsupported } from '../../../rendering/failure';
 import type { Inputs } from '../../../rendering/inputs';
+import { mergeMaps } from '../../../rendering/tree';
 import { parseInlineYaml } from '../yaml';
 import { generateFromGit } from './git';
 import { describeClusters, describeLiveGenerator } from './live';
-import { addValues, flattenParameters, mergeParameters, toParameters } from './parameters';
+import { addValues, flattenParameters, toParameters } from './parameters';
 import { GENERATE_THEM, PastLimit, Undecided, type Templating } from './templating';
 
 const MOST_APPLICATIONS = 1000;
@@ -109,11 +110,11 @@ export class Generators {
     let count = lefts.length * (fixed?.length ?? 0);
     checkParameterCount(count, matrix);
     return lefts.flatMap((left) => {
-      const both = outer ? mergeParameters(left, outer) : left;
+      const both = outer ? mergeMaps(left, outer) : left;
       const rights = fixed ?? this.attempt(() => this.generate(second, { depth, outer: both }));
       if (!fixed) checkParameterCount((count += rights.length), matrix);
       if (!this.templating.isGo) for (const right of rights) refuseClash(left, right, matrix);
-      return rights.map((right) => mergeParameters(right, left));
+      return rights.map((right) => mergeMaps(right, left));
     });
   }
 
@@ -132,7 +133,7 @@ export class Generators {
       if (this.liveUses > liveUses || this.inputs.failures.length > failures) rows = [];
       rows = rows.flatMap((row) => {
         const other = byKey.get(keyOf(row));
-        if (other) return [mergeParameters(row, other)];
+        if (other) return [mergeMaps(row, other)];
         return byKey.size === 0 || isLiteral(keyOf(row)) ? [row] : [];
       });
     }

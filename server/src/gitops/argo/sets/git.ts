@@ -4,13 +4,13 @@ import type { Field } from '../../../manifests/field';
 import type { Json, MapNode } from '../../../manifests/nodes';
 import type { Inputs } from '../../../rendering/inputs';
 import { listDocuments, listRoots } from '../../../rendering/kustomize/documents';
-import { makeEmptyMap } from '../../../rendering/tree';
+import { makeEmptyMap, mergeMaps } from '../../../rendering/tree';
 import { compareText, unique } from '../../../util/collections';
 import { compileGlob, getFixedFolder } from '../globs';
 import { normalizeName } from '../go-template/functions';
 import { joinWithin, locateMatches, requireLiteral } from '../locations';
 import { restoreExpressions } from './expressions';
-import { deriveParameters, mergeParameters, toParameters } from './parameters';
+import { deriveParameters, toParameters } from './parameters';
 import type { Templating } from './templating';
 
 const FILES_PER_STEP = 10;
@@ -45,7 +45,7 @@ export function generateFromGit(git: Field, inputs: Inputs, templating: Templati
     .flatMap(([path, top]) => {
       if (isOfFolders) return [describePath(git, path, undefined, templating)];
       const place = describePath(git, posix.dirname(path), posix.basename(path), templating);
-      return readParameters(inputs, posix.join(top, path), templating).map((own) => mergeParameters(own, place));
+      return readParameters(inputs, posix.join(top, path), templating).map((own) => mergeMaps(own, place));
     });
 }
 

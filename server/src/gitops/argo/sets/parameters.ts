@@ -2,7 +2,7 @@
 import type { Field } from '../../../manifests/field';
 import { deriveNode, type Entry, type Json, type MapNode, type Node } from '../../../manifests/nodes';
 import type { Span } from '../../../manifests/source-file';
-import { makeEmptyMap } from '../../../rendering/tree';
+import { makeEmptyMap, mergeMaps } from '../../../rendering/tree';
 import type { Templating } from './templating';
 
 /** Puts parameters into the form that the ApplicationSet's templates take: nested for Go templates, otherwise flat. */
@@ -29,19 +29,6 @@ export function flattenParameters(map: MapNode): MapNode {
   return { ...map, entries: map.entries.flatMap(flatten) };
 }
 
-/** Maps merge at any depth, and for anything else the stronger wins. */
-export function mergeParameters(weaker: MapNode, stronger: MapNode): MapNode {
-  const entries = new Map(weaker.entries.map((entry) => [entry.key, entry]));
-  for (const entry of stronger.entries) {
-    const [old, { key, value }] = [entries.get(entry.key)?.value, entry];
-    entries.set(
-      key,
-      old?.kind === 'map' && value.kind === 'map' ? { ...entry, value: mergeParameters(old, value) } : entry,
-    );
-  }
-  return { ...weaker, entries: [...entries.values()] };
-}
-
 /**
  * Adds the `values` of a generator, which may use its other parameters.
  * @param outer The parameters of the generators before it in a matrix.
@@ -50,6 +37,6 @@ export function mergeParameters(weaker: MapNode, stronger: MapNode): MapNode {
 export function addValues(own: MapNode, values: Field, outer: MapNode | undefined, templating: Templating): MapNode {
   const { node } = values.under('values');
   if (!values.exists || !node) return own;
-  const filled = templating.fill(node, outer ? mergeParameters(own, outer) : own);
-  return mergeParameters(own, toParameters(filled, templating));
+  const filled = templating.fill(node, outer ? mergeMaps(own, outer) : own);
+  return mergeMaps(own, toParameters(filled, templating));
 }
