@@ -280,6 +280,11 @@ export class Workspace {
     this.settle();
   }
 
+  /** The settings file that applies to an environment, or where to create one if there is none. */
+  getConfigPath(environment: Environment): string {
+    return this.pickConfiguredRoot(this.findGrouped(environment)?.plan.root ?? this.roots[0]).configPath;
+  }
+
   /** What an environment is made of. */
   findGrouped(environment: Environment): GroupedEnvironment | undefined {
     return this.grouping.findGrouped(environment);
@@ -394,15 +399,18 @@ export class Workspace {
       this.reportedIn.add(path);
       onChange(path);
     };
-    const isConfigured = ({ configPath }: Root): boolean => this.files.has(configPath);
-    // Facts about a cluster are one set, so a folder that states none takes those of the first that does.
-    const configOf = (root: Root): Config => ([root, ...this.roots].find(isConfigured) ?? root).config;
+    const configOf = (root: Root): Config => this.pickConfiguredRoot(root).config;
     return new Grouping({
       files: this.buildFiles,
       config: configOf(this.roots[0]),
       createEnvironment: (name, root) => new Environment(name, configOf(root), this.rules, onReport, this.live),
       onChange,
     });
+  }
+
+  /** Facts about a cluster are one set, so a folder that states none takes those of the first that does. */
+  private pickConfiguredRoot(own: Root): Root {
+    return [own, ...this.roots].find(({ configPath }) => this.files.has(configPath)) ?? own;
   }
 
   private createJudge(): PromiseJudge {

@@ -31,7 +31,7 @@ export interface Alert {
 }
 
 /** Merges the environments that change alike, so that they are listed together and counted once. */
-export function mergeAlikeSections(sections: readonly DiffSection[]): DiffSection[] {
+function mergeAlikeSections(sections: readonly DiffSection[]): DiffSection[] {
   const alike = groupBy(sections, ({ broken, mended, opened, closed, exposed, unreadable, renamed }) =>
     JSON.stringify([broken, mended, opened, closed, exposed, unreadable, renamed], (key, value: unknown) =>
       key === 'at' ? undefined : value,

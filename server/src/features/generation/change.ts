@@ -2,7 +2,6 @@
 import { posix } from 'node:path';
 import type { ReadFile } from '../../analysis/files/store';
 import { findRefusalToSave } from '../../analysis/generation/broken-builds';
-import { getPath } from '../../analysis/generation/placement';
 import { appendPolicies, withPolicies } from '../../analysis/generation/policy-file';
 import { GenerationRun } from '../../analysis/generation/run';
 import { Saver, type Saving } from '../../analysis/generation/saving';
@@ -63,9 +62,9 @@ export function planChange(request: GenerationRequest): GeneratedChange {
 function planWithAnswers(request: GenerationRequest): GeneratedChange {
   const { workspace, answers = {} } = request;
   const unanswered = planPolicies(request);
-  const path = findConfigPathFor(request);
-  if (path === undefined) return { ...unanswered, missing: [] };
+  if (request.folders.length === 0) return { ...unanswered, missing: [] };
 
+  const path = workspace.getConfigPath(request.findTarget().environment);
   const before = workspace.file(path)?.text;
   const { text, names } = storeAnswers({ path, text: before ?? '' }, unanswered.missing, answers);
   if (names.length === 0) return unanswered;
@@ -123,14 +122,4 @@ function describePolicyFile({ path, before, after, yaml, generatedScope }: Savin
   if (after === (before ?? '')) return [];
   if (withPolicies(before ?? '', yaml, generatedScope.scope) === undefined) return [`add the policies to ${name}`];
   return [`${yaml === '' ? 'remove' : 'replace'} the generated policies in ${name}, and any edits to them`];
-}
-
-/** The settings file for a target. A folder without one uses the first that exists, which a new file would hide. */
-function findConfigPathFor({ workspace, folders, findTarget }: GenerationRequest): string | undefined {
-  if (folders.length === 0) return undefined;
-  const target = findTarget();
-  const chart = 'resource' in target && target.resource.provenance === 'helm' ? getPath(target.resource) : '';
-  const [built = chart] = workspace.listRootKustomizations(target.environment);
-  const own = workspace.getRoot(built).configPath;
-  return [own, ...folders.map((folder) => posix.join(folder, CONFIG_FILE))].find((path) => workspace.file(path)) ?? own;
 }

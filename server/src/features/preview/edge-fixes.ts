@@ -1,7 +1,6 @@
 import type { Environment } from '../../analysis/environment';
 import type { Finding } from '../../analysis/findings/finding';
 import { proveFixes } from '../../analysis/fixes/offers';
-import type { Target } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
 import { contains, toVisibleSpan } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
@@ -21,16 +20,14 @@ export function proveEdgeFixes(workspace: Workspace, targetId: string, edgeId: s
   if (!links) return [];
   const findings = workspace.listFindings().filter(makeConcernTest(links, target.environment)).slice(0, MOST_FINDINGS);
   // Proving a fix rebuilds parts of the model, so it comes last.
-  const offers = offerToDeclare(links, target.environment.model, findSettings(target, workspace), workspace);
+  const offers = offerToDeclare(
+    links,
+    target.environment.model,
+    workspace.getConfigPath(target.environment),
+    workspace,
+  );
   const fixes = findings.flatMap((finding) => [...proveFixes(workspace, finding)]);
   return uniqueBy([...fixes, ...offers], ({ title }) => title);
-}
-
-/** The settings file for a target. A folder without one uses the first that exists, which a new file would hide. */
-function findSettings({ environment }: Target, workspace: Workspace): string {
-  const own = (workspace.findGrouped(environment)?.plan.root ?? workspace.getRoot('')).configPath;
-  const isSettings = (path: string): boolean => workspace.getRoot(path).configPath === path;
-  return workspace.file(own) ? own : (workspace.listPaths().find(isSettings) ?? own);
 }
 
 /** Makes a test for the findings about some links: those that report their flows as blocked, or mark their rules. */
