@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { listKnownKeys } from '../../server/src/config/json-schema';
 import { readConfig } from '../../server/src/config/read';
+import { listSystemsFor } from '../../server/src/operators/systems';
 
 const ROOT = path.join(import.meta.dirname, '../..');
 const DOCS = readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' }).filter((name) =>
@@ -49,6 +50,14 @@ test('every example of .jobnet.yaml outside the rules is valid', () => {
 test('the configuration page names every key of its own sections', () => {
   const keys = [[], ['cluster'], ['peers'], ['destinations', 'any']].flatMap(listKnownKeys);
   expect(keys.filter((key) => !new RegExp(`\`${key}[\`.]`).test(read('docs/reference/configuration.md')))).toEqual([]);
+});
+
+test('the page of job systems gives the id of each operator of jobs', () => {
+  // Kubernetes runs Jobs itself, so `batch` has no operator to configure.
+  const systems = listSystemsFor({}).filter(({ id, jobTypes = [] }) => jobTypes.length > 0 && id !== 'batch');
+  const page = read('docs/job-systems.md');
+  expect(systems.map(({ id }) => id)).toContain('lws');
+  expect(systems.map(({ id }) => id).filter((id) => !page.includes(`\`${id}\``))).toEqual([]);
 });
 
 test.each([

@@ -11,7 +11,7 @@ import type { PodDraft } from '../model/pod-groups';
 import type { Policy } from '../policy/policy';
 import type { JobFamily, Profile } from './generation';
 
-/** Everything that JobNet knows about one operator. No rule, and no other layer, knows it by name. */
+/** Everything that JobNet knows about one operator. Rules see only what it predicts. */
 export interface System {
   /** The system's name in `.jobnet.yaml`. */
   readonly id: string;
