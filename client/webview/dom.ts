@@ -4,18 +4,18 @@ const SVG = 'http://www.w3.org/2000/svg';
 
 /** Replaces the page. Elements with a `data-key` keep their focus and scroll position from one page to the next. */
 export function renderMarkup(markup: Markup): void {
-  const focused = getKey(document.activeElement);
+  const focused = findKey(document.activeElement);
   const scrolled = new Map(
-    listKeyedElements().map((each) => [getKey(each), { top: each.scrollTop, left: each.scrollLeft }]),
+    listKeyedElements().map((each) => [findKey(each), { top: each.scrollTop, left: each.scrollLeft }]),
   );
   document.body.replaceChildren(toElement(markup, false));
-  for (const each of listKeyedElements()) each.scrollTo(scrolled.get(getKey(each)));
+  for (const each of listKeyedElements()) each.scrollTo(scrolled.get(findKey(each)));
   if (focused !== undefined && document.hasFocus()) focusKey(focused, { preventScroll: true });
 }
 
 export function focusKey(key: string, options?: FocusOptions): void {
   listKeyedElements()
-    .find((each) => getKey(each) === key)
+    .find((each) => findKey(each) === key)
     ?.focus(options);
 }
 
@@ -23,7 +23,7 @@ function listKeyedElements(): (HTMLElement | SVGElement)[] {
   return [...document.querySelectorAll<HTMLElement | SVGElement>('[data-key]')];
 }
 
-function getKey(element: Element | null): string | undefined {
+function findKey(element: Element | null): string | undefined {
   return element?.getAttribute('data-key') ?? undefined;
 }
 

@@ -54,7 +54,7 @@ export class Workspace {
   private readonly rules: readonly Rule[];
   private readonly store: FileStore;
   private readonly files: ReadonlyMap<string, FileState>;
-  private readonly renderings = new Renderings((path) => this.store.getSaved(path));
+  private readonly renderings = new Renderings((path) => this.store.findSaved(path));
   private grouping: Grouping;
   private promises: PromiseJudge;
   private live: LiveCluster | undefined;

@@ -21,7 +21,7 @@ export function isBefore(version: Version | undefined, other: Version): boolean 
 }
 
 /** The container of a workload that runs an image, else its first. */
-export function findContainerRunning({ root }: Resource, image: RegExp): Field {
+export function pickContainerRunning({ root }: Resource, image: RegExp): Field {
   const containers = root.get('spec', 'template', 'spec', 'containers');
   return containers.items().find((each) => image.test(each.get('image').text() ?? '')) ?? containers.get(0);
 }

@@ -8,7 +8,7 @@ import { makeCreationRequest, makePodCreationRequest } from '../model/admission/
 import { readCommandLine } from '../model/containers';
 import type { PodGroup } from '../model/endpoints';
 import { listMountedFiles, type Objects } from '../model/objects';
-import { findContainerRunning, findImageTag, isBefore, parseVersion, readGate, type Version } from './installation';
+import { findImageTag, isBefore, parseVersion, pickContainerRunning, readGate, type Version } from './installation';
 import type { System } from './system';
 
 const KUEUE = {
@@ -95,7 +95,7 @@ function findClusterQueue(queue: string, resource: Resource, objects: Objects): 
 function labelsQueues(resource: Resource, objects: Objects): boolean {
   const [controller] = objects.listOperators(KUEUE.id, resource);
   if (!controller) return true;
-  const container = findContainerRunning(controller, KUEUE.operator.image);
+  const container = pickContainerRunning(controller, KUEUE.operator.image);
   const configured = listMountedFiles(controller.root.get('spec', 'template'), controller, objects)
     .map((file) => parseEmbeddedYaml(file).get('featureGates', QUEUE_LABELS_GATE))
     .find(({ exists }) => exists);

@@ -11,7 +11,7 @@ import { describeEndpoint } from '../model/flows';
 import type { Model } from '../model/model';
 import { INTERNET } from '../model/platform';
 import { listLeaves } from '../policy/condition';
-import { findPlugin } from '../policy/dialects';
+import { inferPlugin } from '../policy/dialects';
 import {
   describePolicy,
   type AddressesPeer,
@@ -173,7 +173,7 @@ function doubtLabels({ resource, field }: PodsPeer, pods: Pods): Doubt {
 function doubtAddresses({ model, other }: Gate, { blocks, matchesInside, field }: AddressesPeer): Doubt[] {
   const doubt = (cause: string, remedy: string): Doubt[] => [{ cause, remedy, at: field.span }];
   if (other.kind === 'pods') {
-    return matchesInside === undefined && findPlugin(model.objects).matchesPodsByAddress === 'unknown'
+    return matchesInside === undefined && inferPlugin(model.objects).matchesPodsByAddress === 'unknown'
       ? doubt(
           'Whether a range of addresses matches a pod depends on the network plugin.',
           'Set cluster.plugin in .jobnet.yaml.',

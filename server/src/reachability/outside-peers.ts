@@ -8,7 +8,7 @@ import { isOnInternet } from '../model/domains';
 import type { Address, Pods } from '../model/endpoints';
 import { computeApiServerPorts, listPodRanges, PLUGIN_PROXY } from '../model/platform';
 import { findTargetPortOn, getServiceLabels, type Service } from '../model/services';
-import { findPlugin } from '../policy/dialects';
+import { inferPlugin } from '../policy/dialects';
 import {
   listAllowingRules,
   type AddressesPeer,
@@ -35,7 +35,7 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
     );
     if (byAddress === 'no' || !other.party || matchesInside) return byAddress;
     // An API server may run outside the cluster, where every plugin sees its address.
-    return matchesInside === undefined && findPlugin(model.objects).matchesNodesByAddress === 'yes'
+    return matchesInside === undefined && inferPlugin(model.objects).matchesNodesByAddress === 'yes'
       ? byAddress
       : 'unknown';
   }
@@ -44,7 +44,7 @@ export function matchAddresses({ model, other }: Gate, { blocks, matchesInside }
   if (byAddress === 'no') return 'no';
   return and(
     byAddress,
-    matchesInside === undefined ? findPlugin(model.objects).matchesPodsByAddress : toTruth(matchesInside),
+    matchesInside === undefined ? inferPlugin(model.objects).matchesPodsByAddress : toTruth(matchesInside),
   );
 }
 

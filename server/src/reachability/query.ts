@@ -69,12 +69,12 @@ export function findAdmissions(model: Model, query: CallerQuery): AdmittingRule[
 }
 
 /** How far a caller gets, whether through a rule or for lack of any policy. */
-export function findCallerAccess(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
+export function computeCallerAccess(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   return enterThroughGates(listGates(model, caller, pods, 'ingress'), caller, ports);
 }
 
-/** As `findCallerAccess`, but only for the ports that are open without a rule, because nothing isolates the pods. */
-export function findEntryByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
+/** As `computeCallerAccess`, but only for the ports that are open without a rule, because nothing isolates the pods. */
+export function computeAccessByDefault(model: Model, caller: Endpoint, pods: Pods, ports: PortSet): CallerAccess {
   if (isShut(model, pods)) return { caller, access: CLOSED, doubts: [] };
   const gates = listGates(model, caller, pods, 'ingress').map((gate) => dropRules(gate, isOpening));
   return enterThroughGates(gates, caller, ports);

@@ -4,14 +4,14 @@ import { PortSet } from '../kubernetes/ports';
 import { addDocument } from '../manifests/edits/edit';
 import { describeResource, getIdentity, getNameSpan } from '../manifests/resource';
 import type { PodGroup } from '../model/endpoints';
-import { findEntryByDefault } from '../reachability/query';
+import { computeAccessByDefault } from '../reachability/query';
 import { STRANGER } from '../reachability/strangers';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
     const isOpen = (group: PodGroup): boolean =>
-      !findEntryByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;
+      !computeAccessByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;
     if (!isJob || !pods[0] || !pods.every(isOpen)) return;
     const isSelected = pods.some((group) => model.listPoliciesOn(group).length > 0);
     const lack = isSelected ? 'isolates the ingress of' : 'selects';

@@ -79,7 +79,7 @@ class Sheet {
         })),
         ...jobFrames,
       ],
-      nodes: graph.nodes.map((node) => ({ node, box: this.findCard(node.id).box() })),
+      nodes: graph.nodes.map((node) => ({ node, box: this.getCard(node.id).box() })),
       edges: routed.map(({ edge, pill, wires, loop }) => ({
         edge,
         pill,
@@ -123,12 +123,12 @@ class Sheet {
   private addEdge(edge: GraphEdge): Pending {
     const { route } = edge;
     if ('from' in route)
-      return this.addArrow(edge, this.findAnchor(route.from, route.to), this.findAnchor(route.to, route.from));
+      return this.addArrow(edge, this.getAnchor(route.from, route.to), this.getAnchor(route.to, route.from));
     if ('sources' in route) return this.addFan(edge, route);
     const [first = '', second] = route.members;
     if (second === undefined) return () => this.layOutLoop(edge, first);
     if (needsHub(route.members)) return this.addMesh(edge, route.members);
-    return this.addArrow(edge, this.findCard(first), this.findCard(second), { isTwoWay: true });
+    return this.addArrow(edge, this.getCard(first), this.getCard(second), { isTwoWay: true });
   }
 
   private addArrow(edge: GraphEdge, from: Anchor, to: Anchor, { isTwoWay = false } = {}): Pending {
@@ -139,7 +139,7 @@ class Sheet {
   }
 
   private addMesh(edge: GraphEdge, members: readonly string[]): Pending {
-    const cards = members.map((id) => this.findCard(id));
+    const cards = members.map((id) => this.getCard(id));
     const hub = this.addHub(edge, (cards[0]?.row ?? 0) + 1);
     const spokes = cards.map((card) => this.connect(hub, card, {}, false));
     return () => ({ pill: hub.box(), wires: spokes.map((wire) => wire()) });
@@ -147,7 +147,7 @@ class Sheet {
 
   /** Adds a fan. Its hub lies next to the job's groups, on the side of the other end. */
   private addFan(edge: GraphEdge, { sources, targets }: Fan): Pending {
-    const [from, to] = [sources.map((id) => this.findCard(id)), targets.map((id) => this.findCard(id))];
+    const [from, to] = [sources.map((id) => this.getCard(id)), targets.map((id) => this.getCard(id))];
     const isDown = Math.max(...from.map(({ row }) => row)) < Math.min(...to.map(({ row }) => row));
     const [upper, lower] = (isDown ? [from, to] : [to, from]).map((cards) => cards.map(({ row }) => row));
     const isToPeers = this.graph.nodes.some(({ id, own }) => !own && (isDown ? targets : sources).includes(id));
@@ -169,7 +169,7 @@ class Sheet {
   }
 
   private layOutLoop(edge: GraphEdge, id: string): ReturnType<Pending> {
-    const [card, loops, size] = [this.findCard(id).box(), this.listLoops(id), measurePill(edge)];
+    const [card, loops, size] = [this.getCard(id).box(), this.listLoops(id), measurePill(edge)];
     const right = card.x + card.width / 2 + measureLoops(loops.slice(0, loops.indexOf(edge) + 1));
     const pill = { ...size, x: right - size.width / 2, y: card.y };
     return { pill, wires: [], loop: traceLoop(card, pill) };
@@ -191,10 +191,10 @@ class Sheet {
   /**
    * The anchor of an end. Dagre cannot end an edge on a frame, so the whole job uses its group nearest the other end.
    */
-  private findAnchor(id: string, other: string): Anchor {
-    if (id !== WHOLE_JOB) return this.findCard(id);
-    const own = this.graph.nodes.filter((node) => node.own).map((node) => this.findCard(node.id));
-    const nearest = minBy(own, ({ row }) => Math.abs(row - this.findCard(other).row)) ?? this.findCard(other);
+  private getAnchor(id: string, other: string): Anchor {
+    if (id !== WHOLE_JOB) return this.getCard(id);
+    const own = this.graph.nodes.filter((node) => node.own).map((node) => this.getCard(node.id));
+    const nearest = minBy(own, ({ row }) => Math.abs(row - this.getCard(other).row)) ?? this.getCard(other);
     return { ...nearest, box: this.jobBox };
   }
 
@@ -203,7 +203,7 @@ class Sheet {
     return [...[...this.cards.values(), ...this.hubs].map(({ key }) => this.dagre.node(key)), ...this.pills].map(toBox);
   }
 
-  private findCard(id: string): Anchor {
+  private getCard(id: string): Anchor {
     const card = this.cards.get(id);
     if (!card) throw new Error(`An edge ends at ${id}, which is not in the graph.`);
     return card;

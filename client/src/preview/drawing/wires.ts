@@ -39,8 +39,8 @@ export function findWaypoints(points: readonly Point[], upper: Box, lower: Box, 
 /** @param all Every wire of the drawing, since those that meet one box share its side. */
 export function traceWire(wire: Wire, all: readonly Wire[]): WirePath {
   const { upper, lower, via, heads } = wire;
-  const start = { x: findMeetingPoint(wire, 'upper', all), y: getBottom(upper) };
-  const end = { x: findMeetingPoint(wire, 'lower', all), y: getTop(lower) };
+  const start = { x: computeMeetingPoint(wire, 'upper', all), y: getBottom(upper) };
+  const end = { x: computeMeetingPoint(wire, 'lower', all), y: getTop(lower) };
   const points = [
     start,
     ...(heads.upper ? [{ ...start, y: start.y + STUB }] : []),
@@ -65,7 +65,7 @@ export function traceLoop(card: Box, pill: Box): WirePath {
 }
 
 /** Where a wire meets a box: as near to straight on as the box's corners and the other wires allow. */
-function findMeetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
+function computeMeetingPoint(wire: Wire, end: 'upper' | 'lower', all: readonly Wire[]): number {
   const box = wire[end];
   const heading = ({ upper, lower, via }: Wire): number =>
     (end === 'upper' ? (via[0] ?? lower) : (via.at(-1) ?? upper)).x;

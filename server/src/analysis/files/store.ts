@@ -118,7 +118,7 @@ export class FileStore {
   }
 
   /** The file as it is on disk, which an editor's buffer may differ from. */
-  getSaved(path: string): SourceFile | undefined {
+  findSaved(path: string): SourceFile | undefined {
     const [file, text] = [this.find(path), this.disk.readFile(path)];
     return text === undefined || text === file?.text ? file : { path, text };
   }

@@ -65,7 +65,7 @@ export function describeSuppressed({ suppressed, stale = [] }: CheckResult): str
  * The folder that a code host takes paths to start from: the top of the repository that is being checked, or the
  * working directory without one. A submodule counts as part of the repository that the command runs in.
  */
-export function findRepositoryRoot([first]: readonly string[]): string {
+export function getRepositoryRoot([first]: readonly string[]): string {
   const here = toWorkspacePath('.');
   const own = findRepository(here);
   if (first === undefined || (own !== undefined && isWithin(own, `${first}/`))) return own ?? here;

@@ -2,7 +2,7 @@ import { describeCoverage, describeGap, describeTestData } from '../../analysis/
 import type { Finding } from '../../analysis/findings/finding';
 import type { Severity } from '../../config/severity';
 import { makePrintable, toPrintedPlace, type PrintedPlace } from '../output';
-import { describeSuppressed, findRepositoryRoot, type CheckResult } from './format';
+import { describeSuppressed, getRepositoryRoot, type CheckResult } from './format';
 
 const COMMANDS: Record<Severity, string | undefined> = {
   error: 'error',
@@ -14,7 +14,7 @@ const COMMANDS: Record<Severity, string | undefined> = {
 /** Prints workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function printGithubResult(result: CheckResult): void {
   const { input, findings, coverage, fatalGaps, testData } = result;
-  const root = findRepositoryRoot(input.paths);
+  const root = getRepositoryRoot(input.paths);
   const gaps = coverage.gaps.map((gap) =>
     formatAnnotation(fatalGaps.has(gap) ? 'error' : 'notice', 'not checked', gap.at && toPrintedPlace(gap.at, root), [
       describeGap(gap),

@@ -12,7 +12,7 @@ import { getRulePagePath } from '../../sources/paths';
 import { groupBy, unique } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { printJson, toPrintedPlace } from '../output';
-import { countSuppressed, findRepositoryRoot, type CheckResult } from './format';
+import { countSuppressed, getRepositoryRoot, type CheckResult } from './format';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', info: 'note', hint: 'note' };
 
@@ -25,7 +25,7 @@ const SUPPRESSIONS = {
 export function printSarifResult(result: CheckResult): void {
   const { input, findings, suppressed, listsSuppressed, stale, coverage, fatalGaps, testData } = result;
   const { gaps, ...counts } = coverage;
-  const root = findRepositoryRoot(input.paths);
+  const root = getRepositoryRoot(input.paths);
   const all = [
     ...findings.map((finding) => ({ finding, suppressions: [] })),
     ...suppressed.flatMap(({ finding, by }) => (by === 'rules' ? [] : { finding, suppressions: [SUPPRESSIONS[by]] })),

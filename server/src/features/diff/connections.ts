@@ -38,7 +38,7 @@ export function comparePair(from: ComparedEnd, to: ComparedEnd, { before, after 
   const was = evaluateAccessAmong(from.before, to.before, before, to.host);
   const is = evaluateAccessAmong(from.after, to.after, after, to.host);
   return EFFECTS.flatMap((effect) => {
-    const { ports, maybe } = effect === 'opened' ? findGainedPorts(was, is) : findGainedPorts(is, was);
+    const { ports, maybe } = effect === 'opened' ? computeGainedPorts(was, is) : computeGainedPorts(is, was);
     return ports.isEmpty && maybe.isEmpty ? [] : [{ effect, from, to, ports, maybe }];
   });
 }
@@ -61,7 +61,7 @@ function evaluateAccessAmong(
   return accesses.length > 0 ? accesses.reduce(oneOf) : CLOSED;
 }
 
-function findGainedPorts(was: Access, is: Access): ChangedPorts {
+function computeGainedPorts(was: Access, is: Access): ChangedPorts {
   const ports = is.sure.subtract(was.possible);
   return { ports, maybe: is.sure.subtract(was.sure).union(is.possible.subtract(was.possible)).subtract(ports) };
 }

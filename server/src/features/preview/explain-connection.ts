@@ -34,7 +34,7 @@ export function listNextChoices(
   query: FocusQuery,
   { from, to }: Partial<ConnectionQuestion>,
 ): Choice[] {
-  const around = findNeighbourhood(workspace, query);
+  const around = getNeighbourhood(workspace, query);
   const { model, near, flows } = around;
   const distinct = (choices: readonly Choice[]): Choice[] => uniqueBy(choices, ({ value }) => value);
   const everyEnd = (): Choice[] =>
@@ -44,11 +44,11 @@ export function listNextChoices(
     }));
   if (from === undefined) return distinct([...listFlowChoices(flows, model, (flow) => [flow.from.id]), ...everyEnd()]);
 
-  const source = findNamedEnd(from, around);
+  const source = requireNamedEnd(from, around);
   const sent = [...flows, ...listFlowsAt(source, model)].filter((flow) => flow.from.id === source.id);
   if (to === undefined) return distinct([...listFlowChoices(sent, model, (flow) => [flow.to.id]), ...everyEnd()]);
 
-  const destination = findNamedEnd(to, around, source);
+  const destination = requireNamedEnd(to, around, source);
   const needed = listFlowChoices(listFlowsBetween(source, destination, around), model, ({ ports }) =>
     listPortValues(ports),
   );
@@ -60,9 +60,9 @@ export function explainConnection(
   query: FocusQuery,
   question: ConnectionQuestion,
 ): ExplainedConnection {
-  const around = findNeighbourhood(workspace, query);
-  const from = findNamedEnd(question.from, around);
-  const to = findNamedEnd(question.to, around, from);
+  const around = getNeighbourhood(workspace, query);
+  const from = requireNamedEnd(question.from, around);
+  const to = requireNamedEnd(question.to, around, from);
   const ports = parsePorts(question.port);
   const { verdict, sides } = explainAccess(around.model, { from, to, ports });
   const needing = listFlowsBetween(from, to, around).filter((flow) => flow.ports.overlaps(ports));
@@ -76,7 +76,7 @@ export function explainConnection(
   };
 }
 
-function findNeighbourhood(workspace: Workspace, query: FocusQuery): Neighbourhood {
+function getNeighbourhood(workspace: Workspace, query: FocusQuery): Neighbourhood {
   const focus = findFocus(workspace, query);
   const { model } = focus?.environment ?? workspace.getEnvironment(query.cursor?.path ?? '');
   return {
@@ -89,7 +89,7 @@ function findNeighbourhood(workspace: Workspace, query: FocusQuery): Neighbourho
 /**
  * The end with a name. Of alternatives it takes the one in focus, else one that shares a cluster with the other end.
  */
-function findNamedEnd(name: string, { model, near, flows }: Neighbourhood, other?: Endpoint): Endpoint {
+function requireNamedEnd(name: string, { model, near, flows }: Neighbourhood, other?: Endpoint): Endpoint {
   const known = [...flows, ...(other ? listFlowsAt(other, model) : [])].flatMap(({ from, to }) => [from, to]);
   const named = [...near, ...known, getApiServer(model.config), INTERNET].filter(({ id }) => id === name);
   const candidates = [...named, ...listEndpointsNamed(name, model)];

@@ -74,7 +74,7 @@ function listLinksOfDirection(side: GroupDirection): OpenLink[] {
   // A cluster-wide policy can shut out pods and still leave addresses in.
   const toAll = both(toAddresses, evaluateGates(listGatesTo(side, makeStandIn('any pod', ELSEWHERE, Labels.NONE))));
   // An address that is not known can only be admitted by a rule for all, so that much is needed.
-  const unavoidable = findNeededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
+  const unavoidable = computeNeededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
   const opening = (party: GraphParty, state: OpenLink['state'], all: PortSet): OpenLink => {
     const ports = isIsolated ? all.subtract(unavoidable) : all;
@@ -112,10 +112,10 @@ function listPeerLinks(side: GroupDirection, admission: AdmittingPeer, openToAll
     pickAddressIn(peer) ?? (party.kind === 'address' ? ANYONE : makeStandIn(name, ELSEWHERE, Labels.NONE)),
     [intent],
   );
-  const admitted = evaluateGates(gates).sure.intersect(findRulePorts(gates, rule));
+  const admitted = evaluateGates(gates).sure.intersect(computeRulePorts(gates, rule));
   const ports = admitted
     .subtract(openToAll)
-    .subtract(addOtherProtocols(findPortsNeededByPeer(side, admission, others), rule));
+    .subtract(addOtherProtocols(computePortsNeededByPeer(side, admission, others), rule));
   const unneeded = { group: side.group, direction: side.direction, other: peer };
   return [{ party, state: 'open', ports, rule, unneeded, explain: () => explainGates(gates, ports) }];
 }
@@ -123,10 +123,10 @@ function listPeerLinks(side: GroupDirection, admission: AdmittingPeer, openToAll
 function makeGroupLink(side: GroupDirection, { rule }: AdmittingPeer, other: PodGroup, openToAll: PortSet): OpenLink {
   const { model, group, direction } = side;
   const [from, to] = direction === 'ingress' ? [other, group] : [group, other];
-  const admitted = evaluateConnection(model, from, to).sure.intersect(findRulePorts(listGatesTo(side, other), rule));
+  const admitted = evaluateConnection(model, from, to).sure.intersect(computeRulePorts(listGatesTo(side, other), rule));
   const ports = admitted.subtract(openToAll).subtract(
     addOtherProtocols(
-      findNeededPorts(side, (end) => end === other),
+      computeNeededPorts(side, (end) => end === other),
       rule,
     ),
   );
@@ -151,7 +151,11 @@ function selectGroups({ model, group }: GroupDirection, { peer }: AdmittingPeer)
 }
 
 /** The ports on which a peer takes in no more than the flows call for. */
-function findPortsNeededByPeer(side: GroupDirection, { peer }: AdmittingPeer, selected: readonly PodGroup[]): PortSet {
+function computePortsNeededByPeer(
+  side: GroupDirection,
+  { peer }: AdmittingPeer,
+  selected: readonly PodGroup[],
+): PortSet {
   const { model, group, direction } = side;
   const served = side.flows.filter((flow) => {
     const gate = {
@@ -175,7 +179,7 @@ function findPortsNeededByPeer(side: GroupDirection, { peer }: AdmittingPeer, se
   return PortSet.union(justified.map(([flow]) => widenPorts(flow)));
 }
 
-function findNeededPorts(side: GroupDirection, isWanted: (other: Endpoint) => boolean): PortSet {
+function computeNeededPorts(side: GroupDirection, isWanted: (other: Endpoint) => boolean): PortSet {
   return PortSet.union(side.flows.filter((flow) => isWanted(getOtherEnd(side, flow))).map(widenPorts));
 }
 
@@ -209,7 +213,7 @@ function listGatesTo(
   }));
 }
 
-function findRulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
+function computeRulePorts(gates: readonly Gate[], rule: PolicyRule): PortSet {
   return PortSet.union(gates.map((gate) => matchPorts(gate, rule).sure));
 }
 

@@ -15,7 +15,7 @@ import { mayExceedOne } from '../../model/pod-groups';
 import { listServicePortsFor, readPortSetting, type PortSetting } from '../../model/ports';
 import { makeDerivedService, type Service } from '../../model/services';
 import type { Policy } from '../../policy/policy';
-import { findContainerRunning } from '../installation';
+import { pickContainerRunning } from '../installation';
 import type { AdapterContext } from '../system';
 import { listStatefulSetLabels } from '../workloads';
 
@@ -127,7 +127,7 @@ function findMutualTlsMode({ resource, spec }: DominoCluster, objects: Objects):
   const mode = spec.get('istioMutualTLSMode');
   if (!mode.text()) return undefined;
   const [operator] = objects.listOperators(DOMINO.id, resource);
-  const words = operator && readCommandLine(findContainerRunning(operator, DOMINO.operator.image));
+  const words = operator && readCommandLine(pickContainerRunning(operator, DOMINO.operator.image));
   const isApplied = words ? isSwitchedOn(findFlag(words, 'istio-enabled')) : 'unknown';
   return isApplied === 'yes' || (isApplied === 'unknown' && mode.text() !== 'STRICT') ? mode : undefined;
 }

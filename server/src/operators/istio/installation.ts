@@ -7,7 +7,7 @@ import type { Resource } from '../../manifests/resource';
 import { readEnvValue } from '../../model/containers';
 import type { Objects } from '../../model/objects';
 import { isDefined } from '../../util/collections';
-import { findContainerRunning, findImageTag, isBefore, parseVersion, type Version } from '../installation';
+import { findImageTag, isBefore, parseVersion, pickContainerRunning, type Version } from '../installation';
 
 export const ISTIO = {
   id: 'istio',
@@ -102,12 +102,12 @@ function asksForCni(spec: Field): Truth {
 }
 
 function isCniAgent(daemonSet: Resource): boolean {
-  const image = findContainerRunning(daemonSet, CNI_IMAGE).get('image').text() ?? '';
+  const image = pickContainerRunning(daemonSet, CNI_IMAGE).get('image').text() ?? '';
   return daemonSet.name === 'istio-cni-node' || CNI_IMAGE.test(image);
 }
 
 function listIstiodContainers(from: Resource, objects: Objects): Field[] {
-  return objects.listOperators(ISTIO.id, from).map((istiod) => findContainerRunning(istiod, ISTIO.operator.image));
+  return objects.listOperators(ISTIO.id, from).map((istiod) => pickContainerRunning(istiod, ISTIO.operator.image));
 }
 
 function listInstallRequests(from: Resource, objects: Objects): Field[] {

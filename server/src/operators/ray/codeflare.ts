@@ -12,7 +12,7 @@ import type { Objects } from '../../model/objects';
 import { derivePolicy } from '../../policy/dialects';
 import type { Policy } from '../../policy/policy';
 import { sha256 } from '../../util/digest';
-import { findContainerRunning, findImageTag, isBefore, parseVersion, type Version } from '../installation';
+import { findImageTag, isBefore, parseVersion, pickContainerRunning, type Version } from '../installation';
 import { KUBERAY } from './operator';
 
 export const CODEFLARE = {
@@ -46,7 +46,7 @@ export function findCodeFlareFor(resource: Resource, objects: Objects): CodeFlar
   const [workload] = objects.listOperators(CODEFLARE.id, resource);
   const isDeclared = configured ?? objects.config.peers?.operators?.[CODEFLARE.id];
   if (configured?.enabled === false || (!workload && !isDeclared)) return undefined;
-  const container = workload && findContainerRunning(workload, CODEFLARE.operator.image);
+  const container = workload && pickContainerRunning(workload, CODEFLARE.operator.image);
   const settings = workload && container && findSettings(workload, container, objects);
   return {
     mutualTls: configured?.mTLSEnabled ?? settings?.get('mTLSEnabled').boolean() ?? true,

@@ -7,10 +7,10 @@ import type { Span } from '../../manifests/source-file';
 import { findFlag, readCommandLine } from '../../model/containers';
 import { listMountedFiles, type Objects } from '../../model/objects';
 import {
-  findContainerRunning,
   findImageTag,
   isBefore,
   parseVersion,
+  pickContainerRunning,
   readAlphaGate,
   type Version,
 } from '../installation';
@@ -42,7 +42,7 @@ export interface KubeRayInstallation {
 export function findInstallationFor(resource: Resource, objects: Objects): KubeRayInstallation | undefined {
   const [workload] = objects.listOperators(KUBERAY.id, resource);
   if (!workload) return undefined;
-  const container = findContainerRunning(workload, KUBERAY.operator.image);
+  const container = pickContainerRunning(workload, KUBERAY.operator.image);
   // The tag of an image that does not name Ray is the version of someone's own build.
   const tag = /(\b|kube)ray\b/.test(container.get('image').text() ?? '') ? findImageTag(container) : undefined;
   return { container, version: parseVersion(tag), configuration: findConfiguration(workload, objects) };

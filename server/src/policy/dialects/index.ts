@@ -146,7 +146,7 @@ export function validateObject(resource: Resource): readonly Problem[] {
 }
 
 /** The network plugin: the configured one, or else the only one whose own policy kinds are in use. */
-export function findPlugin(objects: ObjectLookup): Plugin {
+export function inferPlugin(objects: ObjectLookup): Plugin {
   const stated = objects.config.cluster?.plugin;
   const [only, another] = DIALECTS.filter(({ plugin, kinds }) =>
     stated ? plugin?.id === stated : plugin && kinds.some(({ type }) => objects.ofType(type).length > 0),
@@ -165,7 +165,7 @@ export function isServedByPlugin(className: string): boolean {
 function adaptToPlugin(policy: Policy, objects: ObjectLookup): Policy {
   for (const { plugin } of DIALECTS) {
     const ignored = plugin?.ignoredLabels;
-    if (ignored && asksForIgnored(policy, ignored) && findPlugin(objects) === plugin)
+    if (ignored && asksForIgnored(policy, ignored) && inferPlugin(objects) === plugin)
       return doubtIgnored(policy, ignored);
   }
   return policy;

@@ -39,7 +39,7 @@ export function computePortsThrough(side: readonly DecidedGate[], opening: Openi
   return PortSet.union(
     side.map((decided) => {
       if (!opening) return decided.access.possible;
-      return opening.rule ? computeAccessByRule([decided], opening.rule).possible : findUndecidedPorts(decided);
+      return opening.rule ? computeAccessByRule([decided], opening.rule).possible : computeUndecidedPorts(decided);
     }),
   );
 }
@@ -60,7 +60,7 @@ export function listObstacles({ steps }: DecidedGate, opening: Opening, ports: P
     .filter((step) => step.action !== 'allow' && step.ports.possible.subtract(step.ports.sure).overlaps(ports));
 }
 
-function findUndecidedPorts({ gate, access, steps }: DecidedGate): PortSet {
+function computeUndecidedPorts({ gate, access, steps }: DecidedGate): PortSet {
   if (gate.subject.hostNetwork) return access.possible;
   let [decided, passed] = [PortSet.NONE, PortSet.NONE];
   for (const { action, ports } of steps) {

@@ -94,7 +94,7 @@ class Finder {
     if (!local && !isOn) return { name, key, folder: undefined, isOn, condition, subcharts: [] };
     // Helm does not complain of a missing dependency of a chart that itself lies in `charts/`.
     if (!local && isPlacedIn(parent.above.at(-1), parent.chart.folder)) return undefined;
-    const chart = local ?? parent.chart.child(key, this.findRemote(dependency, parent.chart.folder, at), this.find);
+    const chart = local ?? parent.chart.child(key, this.requireRemote(dependency, parent.chart.folder, at), this.find);
     if (above.includes(chart.folder)) throw makeRefusal(at, 'depends on itself');
     const isBorrowed = parent.isBorrowed || place?.isBorrowed === true;
     (isBorrowed ? this.inputs.borrowedCharts : this.inputs.charts).add(chart.folder);
@@ -130,7 +130,7 @@ class Finder {
   }
 
   /** @throws BuildError */
-  private findRemote({ name, range, pinned, repository }: Dependency, parent: string, at: Span): string {
+  private requireRemote({ name, range, pinned, repository }: Dependency, parent: string, at: Span): string {
     const source = findSource(repository, parent);
     if (source !== undefined) {
       const found = this.readNameFrom(parent, source);

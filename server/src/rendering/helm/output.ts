@@ -23,7 +23,7 @@ export function* splitOutput(output: string, release: Release, templateAt: FindF
     });
   const files: ChartOutput[] = [];
   for (const [source, parts] of groupBy(documents, ({ source }) => source)) {
-    const { folder, path, keys } = findTemplate(
+    const { folder, path, keys } = locateTemplate(
       { path: source, folder: release.chart, keys: [] },
       release.subcharts ?? [],
     );
@@ -42,11 +42,11 @@ interface ChartPosition {
 }
 
 /** Follows a path of Helm's output into subcharts. Helm names a subchart by its alias, wherever its folder is. */
-function findTemplate(position: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
+function locateTemplate(position: ChartPosition, subcharts: readonly Subchart[]): ChartPosition {
   const [, name, path = ''] = /^charts\/([^/]+)\/(.*)/.exec(position.path) ?? [];
   const subchart = subcharts.find(({ key }) => key === name) ?? subcharts.find((each) => each.name === name);
   if (subchart?.folder === undefined) return position;
-  return findTemplate({ folder: subchart.folder, path, keys: [...position.keys, subchart.key] }, subchart.subcharts);
+  return locateTemplate({ folder: subchart.folder, path, keys: [...position.keys, subchart.key] }, subchart.subcharts);
 }
 
 /** What Helm made of the files on disk. */

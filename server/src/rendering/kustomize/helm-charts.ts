@@ -32,7 +32,7 @@ export function* addChart(context: BuildContext, entry: Field, globals: Field = 
   if (nameTemplate?.includes('‹'))
     throw new Unsupported(readOption(entry, 'nameTemplate').span, 'JobNet does not name a release from a template');
   const isSet = (key: string): boolean => readOption(entry, key).boolean() === true;
-  const chart = findChart(context, entry, globals);
+  const chart = locateChart(context, entry, globals);
   const release: Release = {
     chart,
     name: nameTemplate ?? readOption(entry, 'releaseName').text() ?? 'release-name',
@@ -59,7 +59,7 @@ function readOption(entry: Field, name: string): Field {
 }
 
 /** The folder of a chart. Like Kustomize, it only pulls a chart that is not in `chartHome` yet. */
-function findChart(context: BuildContext, entry: Field, globals: Field): string {
+function locateChart(context: BuildContext, entry: Field, globals: Field): string {
   const home = [entry, globals].map((each) => readSetting(each, 'chartHome')).find(({ exists }) => exists);
   const [name = '', version = '', url = ''] = ['name', 'version', 'repo'].map((key) => readOption(entry, key).text());
   const at = readOption(entry, 'name');

@@ -23,7 +23,7 @@ export function* applyPatch(context: BuildContext, entry: Field): Steps {
 /** Applies an entry of `patchesStrategicMerge`: a path, or the patch itself. */
 export function* applyMergePatch(context: BuildContext, entry: Field): Steps {
   yield* stepThrough(isInline(entry) ? listInlineRoots(entry) : listPatchesIn(context, entry), (patch) =>
-    context.inputs.attempt(() => mergePatch(context, findPatchTarget(context, patch), patch)),
+    context.inputs.attempt(() => mergePatch(context, requirePatchTarget(context, patch), patch)),
   );
 }
 
@@ -31,7 +31,7 @@ function* patchTargets(context: BuildContext, entry: Field, patch: Node): Steps 
   const [target, options] = [entry.get('target'), entry.get('options')];
   if (!target.exists) {
     if (patch.kind === 'list') throw new BuildError(entry.span, 'a JSON patch needs a target');
-    mergePatch(context, findPatchTarget(context, patch), patch, options);
+    mergePatch(context, requirePatchTarget(context, patch), patch, options);
     return;
   }
   const isTarget = makeTargetTest(target, context.inputs);
@@ -47,7 +47,7 @@ function listPatchesIn(context: BuildContext, path: Field): Node[] {
   return listRoots(listDocuments(getReferencedFile(context, path)));
 }
 
-function findPatchTarget({ gathered }: BuildContext, patch: Node): BuildObject {
+function requirePatchTarget({ gathered }: BuildContext, patch: Node): BuildObject {
   const id = getId(patch);
   const [object, another] = listObjectsWithId(gathered.objects, id);
   const at = findEntry(patch, 'kind') ?? patch;

@@ -12,7 +12,7 @@ import { computeListenerPorts, isUnguarded } from '../../model/ports';
 import { findWriter } from '../../policy/dialects';
 import { describePolicy, listPodsPeers, type Peer } from '../../policy/policy';
 import { makeNamespacesSpec } from '../../policy/specs';
-import { findAdmissions, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
+import { computeAccessByDefault, findAdmissions, type AdmittingRule } from '../../reachability/query';
 import { isAnyAddress, isInAnyNamespace, STRANGER } from '../../reachability/strangers';
 import { groupBy, isDefined, minBy, unique } from '../../util/collections';
 import { capitalise } from '../../util/words';
@@ -108,9 +108,9 @@ function describeAudience({ caller }: AdmittingRule, peer: Peer): string {
 /** Reports open pods in a job whose other pods are isolated. A job with no policy at all only gets a hint elsewhere. */
 function reportLeftOut(group: PodGroup, siblings: readonly PodGroup[], model: Model): Report[] {
   const ports = computeListenerPorts(group.listeners.filter(isUnguarded));
-  const entry = findEntryByDefault(model, STRANGER, group, ports);
+  const entry = computeAccessByDefault(model, STRANGER, group, ports);
   const isIsolated = (other: PodGroup): boolean =>
-    findEntryByDefault(model, STRANGER, other, PortSet.ALL).access.possible.isEmpty;
+    computeAccessByDefault(model, STRANGER, other, PortSet.ALL).access.possible.isEmpty;
   if (entry.access.sure.isEmpty || !siblings.some(isIsolated)) return [];
   const { what, harm } = describeExposure(group, entry);
   return [

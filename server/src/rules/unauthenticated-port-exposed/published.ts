@@ -9,7 +9,7 @@ import { NODES } from '../../model/platform';
 import { findTargetPortOn, type Publication, type Service } from '../../model/services';
 import { onCondition } from '../../reachability/access';
 import { findBlockades } from '../../reachability/blockades';
-import { findCallerAccess, findEntryByDefault, type AdmittingRule } from '../../reachability/query';
+import { computeAccessByDefault, computeCallerAccess, type AdmittingRule } from '../../reachability/query';
 import { PASSER_BY } from '../../reachability/strangers';
 import { capitalise } from '../../util/words';
 import { describeExposure } from './exposure';
@@ -44,7 +44,7 @@ function reportService(
   model: Model,
 ): Report[] {
   const { type, cause, mayBeMasked } = publication;
-  const direct = findEntryByDefault(model, PASSER_BY, group, ports);
+  const direct = computeAccessByDefault(model, PASSER_BY, group, ports);
   const isDirect = !direct.access.possible.isEmpty;
   if (!isDirect && !mayBeMasked) return [];
   const masking: Doubt = {
@@ -54,7 +54,7 @@ function reportService(
   };
   const entry = isDirect
     ? direct
-    : { access: onCondition('unknown', findCallerAccess(model, NODES, group, ports).access), doubts: [masking] };
+    : { access: onCondition('unknown', computeCallerAccess(model, NODES, group, ports).access), doubts: [masking] };
   if (entry.access.possible.isEmpty) return [];
   const { what, harm, severity, doubts = [] } = describeExposure(group, entry);
   const whom = type === 'NodePort' ? 'whoever can reach a node' : 'every address';

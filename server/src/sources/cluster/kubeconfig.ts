@@ -102,7 +102,7 @@ export function listContexts(): Context[] {
 }
 
 /** Resolves the named context, or else the current one. */
-export function findContext(name: string | undefined): ResolvedContext {
+export function requireContext(name: string | undefined): ResolvedContext {
   const config = loadKubeconfig();
   const wanted = name ?? config['current-context'];
   const entry = config.contexts.find((each) => each.name === wanted);

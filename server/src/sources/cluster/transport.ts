@@ -6,7 +6,7 @@ import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import { describeError, pluralise } from '../../util/words';
-import { findContext, type Context, type ResolvedContext } from './kubeconfig';
+import { requireContext, type Context, type ResolvedContext } from './kubeconfig';
 import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
 import type { LoginOptions } from './login-program';
 import { chooseProxy, createProxyAgent, getHost } from './proxy';
@@ -40,7 +40,7 @@ export class Transport {
     private readonly timeout: number,
   ) {
     const { signal } = options;
-    const resolved = findContext(options.context);
+    const resolved = requireContext(options.context);
     const { context, address, cluster } = resolved;
     const trust = address.protocol === 'https:' ? readTrust(resolved) : {};
     this.context = context;

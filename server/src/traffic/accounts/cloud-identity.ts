@@ -11,7 +11,7 @@ import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { INTERNET, makeAddress } from '../../model/platform';
 import { findAnnotation, getDeclarationSpan } from '../../model/pod-groups';
-import { findPlugin } from '../../policy/dialects';
+import { inferPlugin } from '../../policy/dialects';
 import { predictDownloadFlows } from '../downloads/downloads';
 import { findPlatforms } from '../platform-signs';
 import { findAccount, isAccountOfItsOwn, type UsedAccount } from './service-accounts';
@@ -89,7 +89,7 @@ function predictGoogleFlows(
  * Dataplane V2 does not.
  */
 function findMetadataServers({ objects }: Model): Way[] {
-  return [GKE_METADATA, { ...GKE_REDIRECTED, isRare: findPlugin(objects).matchesPodsByAddress !== 'yes' }];
+  return [GKE_METADATA, { ...GKE_REDIRECTED, isRare: inferPlugin(objects).matchesPodsByAddress !== 'yes' }];
 }
 
 function predictAwsFlows(from: PodGroup, account: UsedAccount, model: Model): Flow[] {

@@ -42,7 +42,7 @@ const GKE_SERVICES = parseCidrs(['34.118.224.0/20']);
 export function chooseDnsServers(settings: Settings, platforms: readonly string[], isOpenShift: boolean): DnsChoice {
   const known = listDnsServers(settings);
   const of = (platform: DnsServer['platform']): DnsServer[] => known.filter((server) => server.platform === platform);
-  const clusterIp = onNodes(findClusterIp(settings, platforms));
+  const clusterIp = onNodes(getClusterIp(settings, platforms));
   if (settings.cluster?.dns ?? settings.runningDns) {
     const caches = of('node-local').length > 0 ? [...of('node-local'), clusterIp] : [];
     const byAddress = settings.cluster?.dnsAddresses ? [clusterIp] : [];
@@ -64,7 +64,7 @@ export function chooseDnsServers(settings: Settings, platforms: readonly string[
 }
 
 /** The cluster IP of DNS. A cache on the nodes takes it over, so that no Service translates it to a pod's address. */
-function findClusterIp({ cluster }: Settings, platforms: readonly string[]): Address {
+function getClusterIp({ cluster }: Settings, platforms: readonly string[]): Address {
   const id = 'the cluster IP of DNS';
   if (cluster?.dnsAddresses) return { ...makeAddress(id, parseCidrs(cluster.dnsAddresses)), isNameless: true };
   const ranges = [...PRIVATE_RANGES, ...(platforms.includes('gke') ? GKE_SERVICES : [])];

@@ -63,7 +63,7 @@ export function arrangeGraph(
   const cards = uniqueBy([...ranked, ...outside].map(findDrawn), ({ id }) => id).sort(
     (a, b) => Number(a.kind === 'more') - Number(b.kind === 'more'),
   );
-  const strands = joinCrossings(crossings, (crossing) => findRoute(crossing, findDrawn));
+  const strands = joinCrossings(crossings, (crossing) => chooseRoute(crossing, findDrawn));
 
   const frames = frameAlikeCards(cards, strands);
   const frameRoute = (route: Route): Route =>
@@ -111,7 +111,7 @@ function listPeers(crossings: readonly Crossing[]): GraphNode[] {
 }
 
 /** An arrow, or a badge for what is open to all: most cards are, and arrows for that would bury the others. */
-function findRoute(crossing: Crossing, findDrawn: (card: GraphNode) => GraphNode): Route {
+function chooseRoute(crossing: Crossing, findDrawn: (card: GraphNode) => GraphNode): Route {
   const [from, to] = [findDrawn(crossing.from).id, findDrawn(crossing.to).id];
   if (from === EVERYONE.ingress.id) return { members: [to], badge: 'from anyone' };
   if (to === EVERYONE.egress.id) return { members: [from], badge: 'to anywhere' };
