@@ -3,6 +3,7 @@ import { getRequirementSpan, replaceByLabels } from '../checking/selectors/edits
 import { listNearlySelectedGroups, stopsAtParent } from '../checking/selectors/near-miss';
 import { chooseSelectors } from '../generate/drafts/selectors';
 import { dropRepeatedEdits } from '../generate/policy-value';
+import { describeLabels } from '../kubernetes/labels';
 import { describeRequirement, isExpression, type Requirement } from '../kubernetes/selector';
 import { setField, type Fix } from '../manifests/edits/edit';
 import { describeResource } from '../manifests/resource';
@@ -83,5 +84,5 @@ function* selectOperatorLabels(misses: readonly Miss[], model: Model): Iterable<
   const edits = unique(misses.map(({ requirement }) => requirement))
     .filter((requirement) => !isExpression(requirement))
     .flatMap((requirement) => replaceByLabels(requirement, selection.labels));
-  yield { title: `Select ${formatList(Object.keys(selection.labels))} instead`, edits };
+  yield { title: `Select ${describeLabels(selection.labels)} instead`, edits };
 }

@@ -39,6 +39,15 @@ test("offers an operator's label in place of one on the custom resource", () => 
     policy('p', { team: 'vision' }, { ingress: [{ from: [pods({ team: 'vision' })] }] }),
   ]);
   expect(workspace.findings()).toEqual([`warning ${RULE}`]);
-  expect(workspace.fixes(RULE)).toEqual(['Put team on the pod templates', 'Select ray.io/cluster instead']);
+  expect(workspace.fixes(RULE)).toEqual(['Put team on the pod templates', 'Select ray.io/cluster=demo instead']);
   expect(workspace.fix(RULE, 'instead').reach('pod:ml', 'ml/RayCluster/demo/head', 6379)).toBe('denied');
+});
+
+test('where the pods have another value of the same key, selects that, and not every pod', () => {
+  const web = { ...deployment('web'), metadata: { name: 'web', namespace: 'ml', labels: { app: 'site' } } };
+  const fixed = analyse([web, deployment('other'), policy('p', { app: 'site' })]).fix(RULE, 'Select app=web instead');
+  expect(['web', 'other'].map((name) => fixed.reach('pod:ml', `ml/Deployment/${name}`, 80))).toEqual([
+    'denied',
+    'allowed',
+  ]);
 });

@@ -31,7 +31,7 @@ export function replaceByLabels(requirement: Requirement, labels: LabelMap, writ
     return isWhole ? [...changeKey(requirement, only[0]), ...changeValue(requirement, written, only[1])] : [];
   }
   if (!parent) return [];
-  const [first, ...rest] = Object.entries(labels).filter(([key]) => !parent.get(key).exists);
+  const [first, ...rest] = Object.entries(labels).filter(([key]) => key === field.step || !parent.get(key).exists);
   if (!first) return [removeField(field)];
   if (!isExpression(requirement)) {
     return [
