@@ -62,3 +62,12 @@ test.each([{ filePodGroups: 8 }, { filePodPairs: 16 }])('a file is skipped while
     expect(outcome()).toEqual(analysed);
   }
 });
+
+test('places that share a cause and a file name are told apart by their folder', () => {
+  const kustomization = 'helmCharts: [{name: db, repo: "https://charts.example.com", version: 1.0.0}]\n';
+  const files = ['ads', 'search', 'vision'].map((folder) => [`apps/${folder}/kustomization.yaml`, kustomization]);
+  expect(analyse(Object.fromEntries(files)).finding('input-skipped').related).toMatchObject([
+    { message: 'This is left out too, in search/.' },
+    { message: 'This is left out too, in vision/.' },
+  ]);
+});

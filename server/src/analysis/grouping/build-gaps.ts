@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Doubt } from '../../manifests/doubt';
 import { makePlaceKey } from '../../manifests/source-file';
 import type { Gap } from '../../model/gaps';
@@ -98,6 +99,10 @@ function reportGaps(same: Some<NamedBuildGap>): RuleReport {
   const others = uniqueBy(same, (each) => makePlaceKey(each.at)).slice(1);
   const more = others.length > 0 ? ` The same goes for ${pluralise(others.length, 'other place')}.` : '';
   const message = `${subject} incomplete: ${cause.replace(/\.$/, '')}.${more}`;
-  const related = others.map((each) => ({ at: each.at, message: 'This is left out too.' }));
+  // An editor shows only the name of a related file, and such files are often all called kustomization.yaml.
+  const related = others.map((each) => ({
+    at: each.at,
+    message: `This is left out too, in ${posix.basename(posix.dirname(each.at.file.path))}/.`,
+  }));
   return { rule: 'input-skipped', report: { severity: 'info', at, message, related, about: cause } };
 }
