@@ -132,6 +132,16 @@ test('one fix changes the selectors of the workload, its Service and each policy
   await editor.problems('db.yaml').toEqual([]);
 });
 
+test('a fix names the finding on its line, or VS Code would list it after the one that ignores it', async () => {
+  const labelled = (app: string) => ({
+    ...job({ app }),
+    metadata: { name: 'nightly', namespace: 'ml', labels: { app: 'etl' } },
+  });
+  const files = { 'job.yaml': labelled('etl'), 'policy.yaml': policy('p', { app: 'etl' }) };
+  const [offer] = await offers(await edit(files, 'job.yaml', labelled('loader')), 'policy.yaml', 'app: etl');
+  expect(offer.diagnostics).toMatchObject([{ code: 'label-not-on-pod' }]);
+});
+
 test('follows two labels that were changed one after the other, and past a value in between', async () => {
   const editor = await edit(
     { 'job.yaml': job({ app: 'etl', tier: 'batch' }), 'policy.yaml': policy('p', { app: 'etl', tier: 'batch' }) },

@@ -77,8 +77,8 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
   if (session.background.isIndexing) return [];
   // Editors ask at every move of the cursor, which must not hold up hover or completion.
   await session.background.waitForAnalysis();
-  const following = wants(CodeActionKind.QuickFix) ? offerFollowingFixes(params, session) : [];
   const findings = wants(CodeActionKind.QuickFix) ? listFindingsAt(params, session) : [];
+  const following = wants(CodeActionKind.QuickFix) ? offerFollowingFixes(params, findings, session) : [];
   const fixes = findings.flatMap((finding) => offerQuickFixes(finding, session));
   session.logRecordedFailures();
   return [
@@ -114,12 +114,18 @@ function offerQuickFixes(finding: Finding, { workspace, client }: Session): Code
   }));
 }
 
-function offerFollowingFixes({ textDocument, range }: CodeActionParams, session: Session): CodeAction[] {
+/** @param findings Those on the selector's line. VS Code lists a fix without any after all others, even after Ignore. */
+function offerFollowingFixes(
+  { textDocument, range }: CodeActionParams,
+  findings: readonly Finding[],
+  session: Session,
+): CodeAction[] {
   const cursor = session.findCursorAt(textDocument.uri, range.start);
   const fixes = cursor ? findFollowingFixes(cursor, session.workspace, session.labelHistory) : [];
   return fixes.map(({ title, splices, safety }, at) => ({
     title,
     kind: CodeActionKind.QuickFix,
+    diagnostics: findings.map((finding) => toDiagnostic(finding)),
     isPreferred: at === 0 && safety === 'safe',
     edit: toWorkspaceEdit(splices),
   }));
