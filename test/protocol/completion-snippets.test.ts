@@ -48,6 +48,8 @@ test.each(Object.entries(DIALECTS))('the rule snippets of %s are valid in every 
     ['  ingress:\n    - ¦\n', ingress],
     ['  ingress:\n    al¦\n', ingress],
     ['  egress:\n  - ¦\n', egress],
+    ['  egress:\n  -   ¦\n', egress],
+    ['  egress:\n    -\n        ¦\n', egress],
     ['  egress: [¦]\n', egress],
   ];
   for (const [rules, labels] of cases) {
@@ -75,6 +77,39 @@ test.each(Object.entries(DIALECTS))('the rule snippets of %s open the traffic th
   const dns = await withSnippet(`${start('app', 'api')}  egress:\n    - ¦\n`, 'allow-dns');
   const server = 'pod:kube-system:k8s-app=kube-dns';
   expect([dns.reach(API, server, 53, 'UDP'), dns.reach(API, HEAD, 6379)]).toEqual(['allowed', 'denied']);
+});
+
+test('a snippet says whom it admits, where that is more than its name suggests', async () => {
+  const describeWith = async (files: object) => {
+    const items = await complete(
+      await startServer({ ...FILES, ...files }),
+      `${DIALECTS.kubernetes('app', 'api')}  ingress:\n    - ¦`,
+    );
+    return ['allow-webhook-port', 'allow-metrics'].map((label) => items.find((item) => item.label === label)?.detail);
+  };
+  expect(await describeWith({})).toEqual([
+    expect.stringContaining('to everyone'),
+    expect.stringContaining('every pod of namespace "monitoring"'),
+  ]);
+  const settings =
+    'cluster: {apiServer: {addresses: [10.0.0.1/32]}}\npeers: {scraper: {namespace: watch, labels: {app: prom}}}\n';
+  expect(await describeWith({ '.jobnet.yaml': settings })).toEqual([
+    expect.stringContaining("to the API server's addresses"),
+    expect.stringContaining('the scraper in namespace "watch"'),
+  ]);
+});
+
+test.each([
+  'apiVersion: cilium.io/v2\nkind: CiliumClusterwideNetworkPolicy\nmetadata: {name: all}\nspec:\n  endpointSelector: {}\n',
+  'apiVersion: projectcalico.org/v3\nkind: GlobalNetworkPolicy\nmetadata: {name: all}\nspec:\n  selector: all()\n',
+])('a cluster-wide policy has no namespace of its own, and admits a job in that of the job', async (start) => {
+  const files = { 'a.yaml': deployment('ads/api'), 'ray.yaml': rayCluster('demo') };
+  const editor = await startServer(files);
+  const text = `${start}  ingress:\n    - ¦\n`;
+  expect(await snippetsAt(editor, text)).not.toContain('allow-same-namespace');
+  const result = analyse({ ...files, 'new.yaml': await accept(editor, text, 'allow-job-traffic') });
+  const stranger = 'pod:ads:ray.io/cluster=demo';
+  expect([WORKERS, stranger].map((from) => result.reach(from, HEAD, 6379))).toEqual(['allowed', 'denied']);
 });
 
 test('a whole policy for a job admits what it needs, and belongs to its author', async () => {

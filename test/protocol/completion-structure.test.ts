@@ -75,6 +75,12 @@ test('offers the fields that are missing and the values that are allowed', async
     [`${POLICY}  policyTypes:\n    ¦`, ['Ingress', 'Egress']],
     [`${POLICY}  policyTypes:\r\n  - Ingress\r\n  - ¦\r\n`, ['Egress']],
     [`${POLICY}  policyTypes: [Egress, ¦]`, ['Ingress']],
+    ['apiVersion: k8s.ovn.org/v1\nkind: EgressFirewall\nspec: {egress: [{ports: [{protocol: ¦', ['TCP', 'UDP', 'SCTP']],
+    [
+      'apiVersion: crd.antrea.io/v1beta1\nkind: ClusterNetworkPolicy\nspec: {egress: [{appliedTo: [{¦',
+      ['podSelector', 'group', 'namespaceSelector', 'serviceAccount'],
+    ],
+    ['apiVersion: networking.gke.io/v1alpha3\nkind: FQDNNetworkPolicy\nspec: {egress: [{¦', []],
     [
       `apiVersion: v1\nkind: List\nitems:\n- kind: NetworkPolicy\n  apiVersion: networking.k8s.io/v1\n  ¦`,
       ['metadata', 'spec'],

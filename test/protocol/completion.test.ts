@@ -78,6 +78,37 @@ test('completes namespaces and ports', async () => {
   }
 });
 
+test('completes the ports of admin policies, as numbers or as names', async () => {
+  const rule = (version: string, kind: string, action: string) =>
+    `apiVersion: policy.networking.k8s.io/${version}\nkind: ${kind}\nspec:\n` +
+    '  subject: {pods: {namespaceSelector: {}, podSelector: {matchLabels: {app: api}}}}\n' +
+    `  ingress:\n  - action: ${action}\n    from: [{namespaces: {}}]\n    `;
+  const older = `${rule('v1alpha1', 'AdminNetworkPolicy', 'Allow')}ports:\n    - `;
+  const newer = `${rule('v1alpha2', 'ClusterNetworkPolicy', 'Accept')}protocols:\n    - `;
+  await expectLabels(await startServer(FILES), [
+    [`${older}portNumber: {port: ¦}`, ['8443']],
+    [`${older}namedPort: ¦`, ['http']],
+    [`${newer}tcp: {destinationPort: {number: ¦}}`, ['8443']],
+    [`${newer}udp: {destinationPort: {number: ¦}}`, []],
+    [`${newer}destinationNamedPort: ¦`, ['http']],
+  ]);
+});
+
+test("completes a webhook's Service", async () => {
+  const start =
+    'apiVersion: admissionregistration.k8s.io/v1\nkind: MutatingWebhookConfiguration\nwebhooks:\n- clientConfig:\n';
+  await expectLabels(await startServer(FILES), [
+    [`${start}    service: {name: ¦}`, ['api', 'demo-head-svc']],
+    [`${start}    service: {name: ¦, namespace: tools}`, []],
+  ]);
+});
+
+test('a new object is first offered the namespace of the workloads beside it', async () => {
+  const editor = await startServer({ ...FILES, 'web/web.yaml': deployment('web/web') });
+  const names = await labelsAt(editor, 'apiVersion: v1\nkind: Service\nmetadata:\n  namespace: ¦', 'web/new.yaml');
+  expect(names.slice(0, 2)).toEqual(['web', 'kube-system']);
+});
+
 test('completes a peer from an application that is built apart', async () => {
   const editor = await startServer({
     'api/kustomization.yaml': 'resources: [api.yaml]\n',

@@ -54,6 +54,10 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
   // Editors that do not say otherwise add the indentation of the line to a snippet, and nothing to plain text.
   const addsIndent = !takesAsIs && (isSnippet || capabilities.insertTextMode === InsertTextMode.adjustIndentation);
   const written = isSnippet ? toSnippet(item) : text + tail;
+  const newText = addsIndent ? removeIndent(written, replaces) : written;
+  // An editor lays out the lines of a snippet itself, but may insert plain text as it is.
+  const fitLineEnds = (plain: string): string =>
+    replaces.file.text.includes('\r\n') ? plain.replaceAll('\n', '\r\n') : plain;
   const documentation = kind === 'snippet' ? text : help;
   return {
     label,
@@ -66,8 +70,8 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
     filterText: (/^["']/.exec(getText(replaces))?.[0] ?? '') + filter,
     insertTextFormat: isSnippet ? InsertTextFormat.Snippet : InsertTextFormat.PlainText,
     insertTextMode: takesAsIs ? InsertTextMode.asIs : undefined,
-    textEdit: { range: toRange(replaces), newText: addsIndent ? removeIndent(written, replaces) : written },
-    additionalTextEdits: also && [{ range: toRange(also), newText: also.text }],
+    textEdit: { range: toRange(replaces), newText: isSnippet ? newText : fitLineEnds(newText) },
+    additionalTextEdits: also && [{ range: toRange(also), newText: fitLineEnds(also.text) }],
   };
 }
 

@@ -47,6 +47,8 @@ export function suggestSelectorText(site: Site): Suggestion[] | undefined {
   const reach = getReach(site, field);
   if (key === undefined) return suggestKeys(syntax, reach, holder, getText(inner.word));
   const mark = needsQuotes ? (quote === "'" ? '"' : "'") : '';
+  // Right before a quoted value, a second one would be no selector.
+  if (needsQuotes && inner.word.file.text[inner.word.end] === mark) return [];
   return suggestValues(syntax, reach, holder, key).map((each) => ({ ...each, text: mark + String(each.value) + mark }));
 }
 

@@ -11,7 +11,8 @@ import type { CursorPlace } from '../view';
 import { suggestDialectLabels, suggestSelectorText } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
 import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
-import { suggestLabels, suggestNamespaces } from './labels';
+import { suggestLabels } from './labels';
+import { suggestNamespaces, suggestServices } from './names';
 import { outlineAt, type Outline } from './outline';
 import { completePolicies } from './policy-snippets';
 import { suggestPorts } from './ports';
@@ -19,12 +20,13 @@ import { completeRules } from './rule-snippets';
 import { findSite } from './site';
 import { completeStructure } from './structure';
 import type { Completion, Site, Suggestion } from './suggestion';
-import { writeSuggestion } from './writing';
+import { addSeparators, writeSuggestion } from './writing';
 
-/** The providers that suggest the labels, namespaces and ports that the workspace has. */
+/** The providers that suggest the labels, names and ports that the workspace has. */
 const PROVIDERS: readonly ((site: Site) => Suggestion[])[] = [
   (site) => suggestDialectLabels(site) ?? suggestLabels(site),
   suggestNamespaces,
+  suggestServices,
   suggestPorts,
 ];
 
@@ -51,12 +53,26 @@ export function findCompletions(
   workspace: Workspace,
   options: CompletionOptions,
 ): Completions | undefined {
-  const outline = outlineAt(place.file, place.offset);
+  const { file, offset } = place;
+  const outline = outlineAt(file, offset);
   if (!outline) return completeIgnoredRules(place);
   if (!options.isAsked && isIndenting(place)) return undefined;
+  // `protocol:` wants a space and a value, but `k8s:` begins a key. Some editors ask at a colon by themselves.
+  const spaced = touchesMark(place) ? outlineAt(file, offset, ' ') : undefined;
+  const values = spaced && completeWord(spaced, place, workspace, { ...options, isAsked: false });
+  return values?.items.length ? values : completeWord(outline, place, workspace, options);
+}
+
+function completeWord(
+  outline: Outline,
+  place: CursorPlace,
+  workspace: Workspace,
+  options: CompletionOptions,
+): Completions | undefined {
   const site = findSite(outline, place, workspace);
   const inText = site && suggestSelectorText(site);
-  if (inText) return limit(inText.map(writeInText), outline.inner.word, place);
+  const separate = (item: Completion): Completion => addSeparators(item, outline);
+  if (inText) return limit(inText.map(writeInText).map(separate), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 
   const structure = options.offersStructure ? completeFromSchema(outline, site, options.isAsked) : [];
@@ -67,7 +83,7 @@ export function findCompletions(
   const found = site ? PROVIDERS.flatMap((provider) => provider(site)) : [];
   const suggestions = found.map((suggestion) => writeSuggestion(suggestion, outline));
   const items = uniqueBy([...structure, ...suggestions], ({ label }) => label);
-  return limit([...items, ...(site ? completeRules(site) : [])], outline.word, place);
+  return limit([...items, ...(site ? completeRules(site) : [])].map(separate), outline.word, place);
 }
 
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
@@ -86,6 +102,11 @@ function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: b
 
 function hasKnownValues(field: Field, site: Site): boolean {
   return PROVIDERS.some((provider) => provider({ ...site, field, role: 'value' }).length > 0);
+}
+
+/** Whether the cursor is right after the colon of a key or the dash of an item, with no word after it. */
+function touchesMark({ file: { text }, offset }: CursorPlace): boolean {
+  return /(:|^ *-)$/.test(text.slice(findLineStart(text, offset), offset)) && /^[\s,}]?$/.test(text.charAt(offset));
 }
 
 function isIndenting({ file, offset }: CursorPlace): boolean {

@@ -1,24 +1,32 @@
 /** The kinds that can be written with completion, and the two lines that choose one. */
-import { posix } from 'node:path';
-import { CONFIG_FILE } from '../../config/schema';
 import { WEBHOOK_SCHEMAS } from '../../kubernetes/validation/webhook';
 import { getText } from '../../manifests/documents';
 import { mayBeManifest } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { KindSchema, Schema } from '../../manifests/schema';
-import { findLineStart, type Splice } from '../../manifests/source-file';
+import type { Splice } from '../../manifests/source-file';
 import { POLICY_SCHEMAS } from '../../policy/dialects';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
 import { completeStructure } from './structure';
 import type { Completion } from './suggestion';
-import { writeInline } from './writing';
+import { findLineStartIn, getColumn, writeInline } from './writing';
 
 const SCHEMAS = [...POLICY_SCHEMAS, ...WEBHOOK_SCHEMAS];
 const HEADER_KEYS = ['apiVersion', 'kind'];
-const CONTENT = /^[ \t]*(?!---)[^\s#]/m;
-const BLANK_VERSION = /^apiVersion:[ \t]*(?=\r?$)/m;
+/** A line that is no comment, document marker or action of a template. */
+const CONTENT = /^[ \t]*(?!---|\{\{)[^\s#]/m;
+const BLANK_VERSION = /(?<=^ *)apiVersion:(?:[ \t]*(?:""|''))?(?:[ \t]*$|(?=[ \t]+#))/m;
+const JSON_HEADER = /"(apiVersion|kind)"\s*:/;
+/** The paths of files that belong to other tools, even while they are empty. */
+const OTHER_TOOLS = [
+  /\/\.[^/]*$/,
+  /\/\.github\//,
+  /\/Chart\.yaml$/,
+  /\/([^/]*[-.])?values([-.][^/]*)?\.ya?ml$/,
+  /\/(docker-)?compose(\.[^/]*)?\.ya?ml$/,
+];
 
 /** The schema of an object whose kind is not known yet. */
 const HEADER: Schema = {
@@ -26,13 +34,16 @@ const HEADER: Schema = {
   properties: Object.fromEntries(HEADER_KEYS.map((key) => [key, SCHEMAS[0]?.properties?.[key] ?? {}])),
 };
 
-export function findKindSchema({ group, kind }: Resource): KindSchema | undefined {
-  return SCHEMAS.find((each) => each.kind === kind && getGroup(each) === group);
+/** The schema of an object's kind and version. Another version of the kind may have quite different fields. */
+export function findKindSchema({ group, version, kind }: Resource): KindSchema | undefined {
+  return SCHEMAS.find((each) => each.kind === kind && each.apiVersion === `${group}/${version}`);
 }
 
 /** Whether a document has no key but those of any Kubernetes object, in a file that holds nothing but manifests. */
 export function canBecomePolicy({ root, document: { file, start, end } }: Outline): boolean {
-  if (isKustomization(file.path) || posix.basename(file.path) === CONFIG_FILE) return false;
+  if (isKustomization(file.path) || OTHER_TOOLS.some((pattern) => pattern.test(file.path))) return false;
+  // Few JSON files are manifests, so an empty one is not taken for one.
+  if (file.path.endsWith('.json') && !JSON_HEADER.test(file.text)) return false;
   const others = file.text.slice(0, start) + file.text.slice(end);
   return (
     (!CONTENT.test(others) || mayBeManifest(others)) &&
@@ -40,10 +51,12 @@ export function canBecomePolicy({ root, document: { file, start, end } }: Outlin
   );
 }
 
-/** Whether a YAML document holds nothing but comments and the word at the cursor. */
-export function isEmptyDocument({ document, word: { file, start, end } }: Outline): boolean {
+/** Whether a document holds nothing but comments and the word at the cursor, which starts its line. */
+export function isEmptyDocument(outline: Outline): boolean {
+  const { document, word } = outline;
+  const { file, start, end } = word;
   const rest = file.text.slice(document.start, start) + file.text.slice(end, document.end);
-  return !file.path.endsWith('.json') && !CONTENT.test(rest);
+  return getColumn(outline) === 0 && !CONTENT.test(rest);
 }
 
 export function completeHeader(outline: Outline): Completion[] {
@@ -56,7 +69,7 @@ export function completeHeader(outline: Outline): Completion[] {
 }
 
 function completeKinds(outline: Outline): Completion[] {
-  const written = outline.root.get('apiVersion').string();
+  const written = outline.root.get('apiVersion').string() || undefined;
   const fitting = SCHEMAS.filter(({ apiVersion }) => apiVersion === (written ?? apiVersion));
   // A kind that is served under two groups is one choice.
   return uniqueBy(fitting, ({ kind, description = '' }) => kind + description).map((schema) => {
@@ -78,8 +91,9 @@ function completeKinds(outline: Outline): Completion[] {
 function addVersionLine(apiVersion: string, { document, word }: Outline): Splice {
   const { file } = word;
   const blank = BLANK_VERSION.exec(getText(document));
-  const start = blank ? document.start + blank.index : findLineStart(file.text, word.start);
-  const text = `apiVersion: ${apiVersion}${blank ? '' : '\n'}`;
+  const start = blank ? document.start + blank.index : findLineStartIn(document, word.start);
+  const indent = ' '.repeat(file.text.slice(start, word.start).search(/[^ ]|$/));
+  const text = blank ? `apiVersion: ${apiVersion}` : `${indent}apiVersion: ${apiVersion}\n`;
   return { file, start, end: start + (blank?.[0].length ?? 0), text };
 }
 

@@ -36,16 +36,6 @@ export function suggestLabels(site: Site): Suggestion[] {
   return suggestFrom('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
 }
 
-/** Suggests the names of namespaces, where a field takes one. */
-export function suggestNamespaces(site: Site): Suggestion[] {
-  const { field, role } = site;
-  const takesName =
-    role === 'value'
-      ? field.step === 'namespace'
-      : endsWith(field, 'matchNames', '#') || endsWith(field, 'namespaces', '#');
-  return takesName ? listNamespaces(site).map(({ id }) => ({ kind: 'value', value: id, detail: 'namespace' })) : [];
-}
-
 function mapTargets(site: Site, map: Field): readonly Selectable[] {
   const { kind } = site.resource;
   if (map.parent && map.step === 'matchLabels') return listSelectorTargets(site, readSelector(map.parent));

@@ -29,11 +29,24 @@ export interface Outline {
   readonly word: Span;
   /** For a value that is a text of several words: the one at the cursor, and the text before it with its quote. */
   readonly inner: { readonly word: Span; readonly before: string };
-  /** The value has other words before the cursor, so no completion replaces it whole. */
+  /** The scalar holds more than the word at the cursor, so no completion replaces it whole. */
   readonly isInSentence: boolean;
   readonly hasColon: boolean;
   /** The brackets that directly enclose the word. */
   readonly brackets: 'map' | 'list' | undefined;
+  /** The column of the dash, if the word is the first thing in an item of a block list. */
+  readonly dashColumn: number | undefined;
+  /** The space that a completion has to begin with, since the cursor touches a colon or a dash. */
+  readonly lead: string;
+  /** In brackets: the end of the entry before the word, if no comma follows that entry. */
+  readonly lacksCommaAt: number | undefined;
+  /** In brackets: another entry follows the word, with no comma between them. */
+  readonly lacksCommaAfter: boolean;
+}
+
+/** What is known on reaching the word at the cursor. */
+interface Cursor extends Pick<Outline, 'path' | 'role' | 'brackets' | 'dashColumn' | 'lacksCommaAt'> {
+  readonly token: LineToken;
 }
 
 /** An open collection, and the key or index that is being read. */
@@ -46,19 +59,29 @@ interface Frame {
 
 type Tree = Record<Step, unknown>;
 
-/** Works out what is at an offset. Undefined in a comment or a block scalar. */
-export function outlineAt(file: SourceFile, offset: number): Outline | undefined {
+/**
+ * Works out what is at an offset. Undefined in a comment or a block scalar.
+ * @param lead Spaces to read as if they were typed before the cursor.
+ */
+export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
   const empty = { file, start: offset, end: offset };
   const document = [...listDocumentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
   const [text, at] = [getText(document), offset - document.start];
   const frames: Frame[] = [];
   const tree: Tree = Object.create(null) as Tree;
-  let cursor: { token: LineToken; path: Step[]; role: Outline['role']; brackets: Outline['brackets'] } | undefined;
+  const marked = text.slice(0, at) + lead + CURSOR + text.slice(at);
+  let cursor: Cursor | undefined;
+  let previous: LineToken | undefined;
+  let lacksCommaAfter = false;
 
-  for (const token of tokeniseLines(text.slice(0, at) + CURSOR + text.slice(at), () => frames.at(-1)?.flow ?? false)) {
+  for (const token of tokeniseLines(marked, () => frames.at(-1)?.flow ?? false)) {
     if (token.startsLine) closeBefore(token, frames);
     const top = frames.at(-1);
     const isCursor = token.text.includes(CURSOR);
+    const unparted = top?.flow && previous && needsComma(previous, token) ? previous : undefined;
+    if (unparted) enterToken({ ...token, kind: ',' }, frames);
+    if (unparted && unparted === cursor?.token) lacksCommaAfter = true;
+    previous = token;
     const isValue =
       token.kind === 'scalar' && top?.kind === 'map' && (top.flow ? top.step !== undefined : !token.startsLine);
     const isItem = token.kind === 'scalar' && top?.kind === 'list';
@@ -67,7 +90,14 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
     const path = frames.flatMap(({ step }) => step ?? []);
     if (isCursor) {
       if (!isValue && !isItem) path.pop();
-      cursor = { token, path, role: isValue ? 'value' : 'key', brackets: top?.flow ? top.kind : undefined };
+      cursor = {
+        token,
+        path,
+        role: isValue ? 'value' : 'key',
+        brackets: top?.flow ? top.kind : undefined,
+        dashColumn: isItem && !top.flow ? top.column : undefined,
+        lacksCommaAt: unparted && document.start + unparted.start + unparted.text.length,
+      };
       if (isItem) putAtPath(tree, path, null);
     } else if (token.kind === 'key') {
       // The map is there even before its first value is.
@@ -82,8 +112,8 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
 
   const part = cursor && INNER_WORD.exec(cursor.token.text);
   if (!cursor || !part) return undefined;
-  const { token, path, role, brackets } = cursor;
-  const [root, start] = [Field.root(deriveNode(tree as Json, document)), document.start + token.start];
+  const { token, ...position } = cursor;
+  const [root, start] = [Field.root(deriveNode(tree as Json, document)), document.start + token.start - lead.length];
   const spanOf = (from: number, found: string): Span => ({
     file,
     start: from,
@@ -92,20 +122,24 @@ export function outlineAt(file: SourceFile, offset: number): Outline | undefined
   const inner = { word: spanOf(start + part.index, part[0]), before: token.text.slice(0, part.index) };
   const whole = WORD.exec(token.text)?.[0];
   const word = whole === undefined ? inner.word : spanOf(start, whole);
-  const field = root.get(...path);
   return {
+    ...position,
     document,
     root,
-    field,
-    path,
-    keys: listKeysAt(tree, path),
-    role,
+    field: root.get(...position.path),
+    keys: listKeysAt(tree, position.path),
     word,
     inner,
-    isInSentence: whole === undefined,
+    isInSentence: whole !== token.text,
     hasColon: token.kind === 'key',
-    brackets,
+    lead,
+    lacksCommaAfter,
   };
+}
+
+/** Whether, in brackets, one token ends an entry and the next begins another. */
+function needsComma(first: LineToken, second: LineToken): boolean {
+  return ['scalar', '}', ']'].includes(first.kind) && ['key', 'scalar', '{', '['].includes(second.kind);
 }
 
 /** Ends the collections that a new line has left, among them brackets that were never closed. */

@@ -8,6 +8,13 @@ import { uniqueBy } from '../../util/collections';
 import { listRuleDestinations, type PlacedRule } from '../selectors/policy-rules';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
+/** The fields that take a port only by its number, or only by its name. */
+const NUMBER_FIELDS = [
+  ['portNumber', 'port'],
+  ['destinationPort', 'number'],
+];
+const NAME_FIELDS = [['namedPort'], ['destinationNamedPort']];
+
 /** Suggests the ports that a rule, a Service or a webhook can lead to. */
 export function suggestPorts(site: Site): Suggestion[] {
   const { field, role, resource, model } = site;
@@ -28,17 +35,24 @@ export function suggestPorts(site: Site): Suggestion[] {
     : placed
       ? listRuleDestinations(placed, model)
       : [];
-  const written = parent.get('protocol').text()?.toUpperCase();
+  // In `tcp: { destinationPort: { number: 80 } }`, a key is the protocol.
+  const written = (field.key === 'number' ? parent.parent?.key : parent.get('protocol').text())?.toUpperCase();
   const protocol = isItem ? placed?.rule.ports[0]?.protocol : PROTOCOLS.find((each) => each === written);
   return uniqueBy(
     groups.flatMap((group) => suggestPortsOf(group, protocol)),
     ({ value }) => value,
-  ).map((each) => (form === 'text' ? { ...each, value: String(each.value) } : each));
+  )
+    .filter(({ value }) => !isAmong(field, typeof value === 'number' ? NAME_FIELDS : NUMBER_FIELDS))
+    .map((each) => (form === 'text' ? { ...each, value: String(each.value) } : each));
+}
+
+function isAmong(field: Field, endings: readonly (readonly string[])[]): boolean {
+  return endings.some((steps) => endsWith(field, ...steps));
 }
 
 function findRule({ field, resource, model }: Site): PlacedRule | undefined {
   const holds = (outer: Field): boolean => field.path.startsWith(`${outer.path}[`);
-  if (field.key !== 'port' && typeof field.step !== 'number') return undefined;
+  if (!isAmong(field, [['port'], ['#'], ...NUMBER_FIELDS, ...NAME_FIELDS])) return undefined;
   return readAsWritten(resource, model.objects).flatMap((policy) =>
     DIRECTIONS.flatMap((direction) => {
       const inactive = policy.inactive?.find((each) => each.direction === direction)?.section.rules ?? [];

@@ -9,7 +9,7 @@ import type { Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { computeApiServerPorts, getApiServer, getScraper, listDnsServers } from '../../model/platform';
 import { printRulesIn, readAsWritten } from '../../policy/dialects';
-import { DIRECTIONS } from '../../policy/policy';
+import { DIRECTIONS, type Direction } from '../../policy/policy';
 import { makeNamespaceSpec, makeSelectorSpec, type PeerSpec, type RuleSpec } from '../../policy/specs';
 import { unique } from '../../util/collections';
 import { listGovernedGroups } from '../selectors/policy-rules';
@@ -29,10 +29,17 @@ interface RuleSnippet extends Pick<RuleSpec, 'peers' | 'party'> {
   readonly ports?: PortSet;
   /** A value in the rule that the user will want to replace. */
   readonly blank?: string | undefined;
+  /** The namespace of the peers that name none, which a cluster-wide policy has to spell out. */
+  readonly namespace?: string | undefined;
 }
 
+const SAME_NAMESPACE: RuleSnippet = {
+  label: 'allow-same-namespace',
+  detail: 'Allow every pod of this namespace',
+  peers: [{ podSelector: {} }],
+};
+
 const FOR_BOTH_DIRECTIONS: readonly RuleSnippet[] = [
-  { label: 'allow-same-namespace', detail: 'Allow every pod of this namespace', peers: [{ podSelector: {} }] },
   {
     label: 'allow-namespace',
     detail: 'Allow every pod of another namespace',
@@ -56,15 +63,16 @@ export function completeRules(site: Site): Completion[] {
     .flatMap((policy) => listGovernedGroups(policy, model))
     .map(({ target }) => target);
   const snippets = [
-    ...draftJobTraffic(groups, model),
+    ...draftJobTraffic(groups, direction, model),
     ...(direction === 'egress'
       ? [...draftDns(model), draftApiServer(model)]
       : [draftWebhookPort(groups, model), draftMetrics(groups, model)]),
+    ...(resource.namespace ? [SAME_NAMESPACE] : []),
     ...FOR_BOTH_DIRECTIONS,
   ];
-  const namespace = resource.namespace || (groups[0]?.namespace ?? 'my-namespace');
   return snippets.flatMap((snippet) => {
     const { label, detail, blank, peers, party, ports = PortSet.ALL_TCP } = snippet;
+    const namespace = resource.namespace || (snippet.namespace ?? 'my-namespace');
     const rules = printRulesIn(resource, { direction, namespace, peers, party, ports, comment: detail });
     const text = writeItems(
       rules.map((rule) => (rule instanceof Commented ? rule.value : rule)),
@@ -107,11 +115,11 @@ function draftApiServer({ config }: Model): RuleSnippet {
   };
 }
 
-/** A rule for the traffic within each job that the policy selects, or else one to fill in. */
-function draftJobTraffic(groups: readonly PodGroup[], model: Model): RuleSnippet[] {
+/** A rule whose peers are the pods of a job that the policy selects, for each such job. Or else one to fill in. */
+function draftJobTraffic(groups: readonly PodGroup[], direction: Direction, model: Model): RuleSnippet[] {
   const draft = (whose: string, peers: readonly PeerSpec[], blank?: string): RuleSnippet => ({
     label: 'allow-job-traffic',
-    detail: `Allow traffic among the pods of ${whose}`,
+    detail: `Allow all traffic ${direction === 'ingress' ? 'from' : 'to'} the pods of ${whose}`,
     peers,
     blank,
   });
@@ -120,25 +128,31 @@ function draftJobTraffic(groups: readonly PodGroup[], model: Model): RuleSnippet
     const selections = chooseSelectors(model.listPods(job), model);
     if (selections.length === 0 || selections.some(({ edits }) => edits.length > 0)) return [];
     const peers = selections.map(({ labels }) => ({ podSelector: makeSelectorSpec(labels) }));
-    return [draft(describeResource(job), peers)];
+    return [{ ...draft(describeResource(job), peers), namespace: model.listPods(job)[0]?.namespace }];
   });
   return known.length > 0 ? known : [draft('a job', [{ podSelector: makeSelectorSpec({ app: 'my-job' }) }], 'my-job')];
 }
 
 function draftWebhookPort(groups: readonly PodGroup[], model: Model): RuleSnippet {
+  const peers = getApiServer(model.config).admittedAs;
   return {
     label: 'allow-webhook-port',
-    detail: 'Let the API server, which is not a pod, call a webhook',
-    peers: getApiServer(model.config).admittedAs,
+    detail:
+      peers.length > 0
+        ? "Open a webhook's port to the API server's addresses"
+        : "Open a webhook's port to everyone, since the API server's addresses are not set",
+    peers,
     ...findServedPorts('webhook', groups, model),
   };
 }
 
 function draftMetrics(groups: readonly PodGroup[], model: Model): RuleSnippet {
+  const scraper = getScraper(model.config);
+  const peer = selectPods(scraper);
   return {
     label: 'allow-metrics',
-    detail: 'Let the metrics scraper read metrics',
-    peers: [selectPods(getScraper(model.config))],
+    detail: `Let ${peer.podSelector ? 'the scraper in' : 'every pod of'} namespace "${scraper.namespace}" read metrics`,
+    peers: [peer],
     ...findServedPorts('metrics', groups, model),
   };
 }

@@ -9,8 +9,10 @@ import { DASH, getColumn, writeInline, writeKey, type OpeningCollections } from 
 /** @param isAsked The user asked for the list. If it opens by itself, Enter after `key: ` must not insert a value. */
 export function completeStructure(schema: Schema, outline: Outline, isAsked: boolean): Completion[] {
   const completions = findForms(schema, outline.path).flatMap((form) => {
-    if (outline.role === 'value')
-      return [...completeValues(form, outline), ...(isAsked ? completeBrackets(form, outline) : [])];
+    if (outline.role === 'value') {
+      const takesBrackets = isAsked && !outline.field.exists;
+      return [...completeValues(form, outline), ...(takesBrackets ? completeBrackets(form, outline) : [])];
+    }
     if (form.type === 'array') return outline.brackets ? [] : completeNewItem(form, outline);
     const isBare = typeof outline.path.at(-1) === 'number' && outline.brackets !== 'map' && outline.keys.length === 0;
     return [

@@ -2,7 +2,7 @@
 import { getText, isJsonText } from '../../manifests/documents';
 import type { Value } from '../../manifests/edits/edit';
 import { detectIndentation, printAsJson, printBlock, printFlow } from '../../manifests/edits/print';
-import { findLineStart } from '../../manifests/source-file';
+import { findLineStart, type Span } from '../../manifests/source-file';
 import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
 
@@ -45,9 +45,24 @@ export function writeInline(value: Value, { document, word }: Outline): string {
 /** Items of the list at the cursor. */
 export function writeItems(items: readonly Value[], outline: Outline): string {
   if (outline.brackets) return items.map((item) => writeInline(item, outline)).join(', ');
-  const dashWidth = typeof outline.field.step === 'number' ? DASH.length : 0;
-  const block = printBlock(items, detectIndentation(outline.document.file.text)).slice(dashWidth);
-  return block.replaceAll('\n', `\n${' '.repeat(getColumn(outline) - dashWidth)}`);
+  const { document, dashColumn } = outline;
+  const dash = dashColumn === undefined ? DASH : '';
+  const column = getColumn(outline) + dash.length;
+  const nextDash = `${' '.repeat(dashColumn ?? getColumn(outline))}-`.padEnd(column);
+  const blocks = items.map((item) =>
+    printBlock(item, detectIndentation(document.file.text)).replaceAll('\n', `\n${' '.repeat(column)}`),
+  );
+  return dash + blocks.join(`\n${nextDash}`);
+}
+
+/** Adds the space or the commas that set a completion apart from the text around it. */
+export function addSeparators(item: Completion, { word, lead, lacksCommaAt, lacksCommaAfter }: Outline): Completion {
+  const text = lead + item.text;
+  const tail = (item.tail ?? '') + (lacksCommaAfter ? ',' : '');
+  if (lacksCommaAt === undefined) return { ...item, text, tail };
+  // A second edit may not touch the first.
+  if (lacksCommaAt === word.start) return { ...item, text: `, ${text}`, tail };
+  return { ...item, text, tail, also: { file: word.file, start: lacksCommaAt, end: lacksCommaAt, text: ',' } };
 }
 
 export function writeDocuments(documents: readonly Value[], { document }: Outline): string {
@@ -60,6 +75,12 @@ function wrap(before: string, { text, tail = '', ...rest }: Written, after: stri
   return { ...rest, text: before + text, tail: tail + after };
 }
 
-export function getColumn({ word: { file, start } }: Outline): number {
-  return start - findLineStart(file.text, start);
+/** The column at which a completion's own text begins. */
+export function getColumn({ word, document, lead }: Outline): number {
+  return word.start + lead.length - findLineStartIn(document, word.start);
+}
+
+/** The start of a line of a document, which is after any byte order mark. */
+export function findLineStartIn({ file, start }: Span, offset: number): number {
+  return Math.max(findLineStart(file.text, offset), start);
 }

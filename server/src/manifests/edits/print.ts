@@ -43,7 +43,7 @@ export function printAsJson(value: Value, indent: number | string = 0): string {
 
 export function detectIndentation(text: string): Indentation {
   const nested = /^( *)[^\s#-][^\n#]*:[ \t]*\r?\n\1( +)[^\s#-]/m.exec(text);
-  const list = /^( *(?:- +)?)[^\s#-][^\n#]*:[ \t]*\r?\n(?: *#.*\r?\n)*( *)- /m.exec(text);
+  const list = /^( *(?:- +)?)[^\s#-][^\n#]*:[ \t]*\r?\n(?: *#.*\r?\n)*( *)-(?: |$)/m.exec(text);
   return {
     indent: nested?.[2]?.length ?? DEFAULT_INDENTATION.indent,
     indentLists: list ? list[2]?.length !== list[1]?.length : DEFAULT_INDENTATION.indentLists,

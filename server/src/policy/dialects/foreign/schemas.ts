@@ -1,4 +1,5 @@
 /** The schemas of the kinds that JobNet only outlines. They serve completion, and check nothing. */
+import { PROTOCOLS } from '../../../kubernetes/ports';
 import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import {
@@ -23,12 +24,8 @@ import { adminPolicyWith, DESTINATIONS, ports as adminPorts, TIERED } from '../a
 
 type Fields = Readonly<Record<string, Check>>;
 
-const { domainNames, networks } = DESTINATIONS;
-
-const singlePorts = withHelp(
-  'The ports that the rule is for. Without it, all of them.',
-  listOf(struct({ port: withHelp('The number.', anything), protocol: withHelp('The protocol.', oneOf('TCP', 'UDP')) })),
-);
+const { domainNames, networks, nodes: nodeSelector } = DESTINATIONS;
+const { namespaceSelector, ipBlock } = PEER_FIELDS;
 
 const domainRule = struct({
   matches: withHelp(
@@ -40,7 +37,7 @@ const domainRule = struct({
       }),
     ),
   ),
-  ports: singlePorts,
+  ports: singlePortsOf(['TCP', 'UDP']),
 });
 
 const FIREWALL_HOSTS = {
@@ -52,10 +49,6 @@ const namedObject = struct({ name: withHelp('Its name.', text()), namespace: wit
 const ANTREA_PODS = {
   podSelector: withHelp('Pods by their labels.', selector),
   group: withHelp('The name of a group of pods or addresses.', text()),
-};
-const ANTREA_ANYWHERE = {
-  namespaceSelector: PEER_FIELDS.namespaceSelector,
-  nodeSelector: DESTINATIONS.nodes,
 };
 const serviceAccount = withHelp('The pods of one service account.', namedObject);
 
@@ -91,13 +84,13 @@ export const SCHEMAS = [
     'crd.antrea.io/v1beta1',
     'ClusterNetworkPolicy',
     "Antrea's policy for pods of any namespace.",
-    policyOf('cluster', makeAntreaFields({ ...ANTREA_PODS, ...ANTREA_ANYWHERE, serviceAccount })),
+    policyOf('cluster', makeAntreaFields({ ...ANTREA_PODS, namespaceSelector, serviceAccount }, { nodeSelector })),
   ),
   describeKind(
     'k8s.ovn.org/v1',
     'EgressFirewall',
     'Limits what a namespace on OpenShift calls outside the cluster. It must be named "default".',
-    firewallOf({ ...FIREWALL_HOSTS, nodeSelector: DESTINATIONS.nodes }, { ports: singlePorts }),
+    firewallOf({ ...FIREWALL_HOSTS, nodeSelector }, { ports: singlePortsOf(PROTOCOLS) }),
   ),
   describeKind(
     'network.openshift.io/v1',
@@ -111,6 +104,11 @@ function policyOf(scope: 'namespaced' | 'cluster', specFields: Fields): Check {
   return objectWith({ spec: withHelp(SPEC_HELP, struct(specFields)) }, scope);
 }
 
+function singlePortsOf(protocols: readonly string[]): Check {
+  const fields = { port: withHelp('The number.', anything), protocol: withHelp('The protocol.', oneOf(...protocols)) };
+  return withHelp('The ports that the rule is for. Without it, all of them.', listOf(struct(fields)));
+}
+
 function firewallOf(hosts: Fields, portFields: Fields): Check {
   const rule = struct({
     type: withHelp('What happens to a connection that matches.', oneOf('Allow', 'Deny')),
@@ -120,8 +118,9 @@ function firewallOf(hosts: Fields, portFields: Fields): Check {
   return policyOf('namespaced', { egress: withHelp('The rules. The first that matches decides.', listOf(rule)) });
 }
 
-function makeAntreaFields(subjects: Fields): Fields {
-  const peers = { ...subjects, ...ANTREA_ANYWHERE, ipBlock: PEER_FIELDS.ipBlock };
+/** @param specSubjects What the spec may apply to, though a single rule may not. */
+function makeAntreaFields(subjects: Fields, specSubjects: Fields = {}): Fields {
+  const peers = { ...subjects, namespaceSelector, nodeSelector, ipBlock };
   const listAntreaRules = (peerFields: Fields): Check =>
     listOf(
       struct({
@@ -140,7 +139,7 @@ function makeAntreaFields(subjects: Fields): Fields {
   return {
     priority: withHelp('From 1 to 10000. Within a tier, policies with a lower number decide first.', anything),
     tier: withHelp('The Tier that it belongs to. "application" unless it says otherwise.', text()),
-    appliedTo: withHelp('The pods that the policy is for.', listOf(struct(subjects))),
+    appliedTo: withHelp('The pods that the policy is for.', listOf(struct({ ...subjects, ...specSubjects }))),
     ingress: withHelp('Rules for incoming connections. The first that matches decides.', listAntreaRules({ from })),
     egress: withHelp(
       'Rules for outgoing connections. The first that matches decides.',
