@@ -60,6 +60,8 @@ test('offers nothing that would spoil the text around the cursor', async () => {
   const editor = await startServer(FILES);
   await expectLabels(editor, [
     ['kind: ¦# Note.', []],
+    [`${LABELS}app: "web" ¦`, []],
+    [`${POLICY}  podSelector: {"matchLabels"¦: {}}`, []],
     [`${LABELS}app: "a¦ b"`, []],
     [`${LABELS}app: a¦\${SUFFIX}`, []],
     [`${POLICY}  ingress:\n    ¦- from: []`, []],

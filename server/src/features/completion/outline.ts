@@ -60,7 +60,7 @@ interface Frame {
 type Tree = Record<Step, unknown>;
 
 /**
- * Works out what is at an offset. Undefined in a comment or a block scalar.
+ * Works out what is at an offset. Undefined in a comment, in a block scalar, and after a finished value.
  * @param lead Spaces to read as if they were typed before the cursor.
  */
 export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
@@ -78,6 +78,7 @@ export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline 
     if (token.startsLine) closeBefore(token, frames);
     const top = frames.at(-1);
     const isCursor = token.text.includes(CURSOR);
+    if (isCursor && previous && isAfterValue(previous, token, top)) return undefined;
     const unparted = top?.flow && previous && needsComma(previous, token) ? previous : undefined;
     if (unparted) enterToken({ ...token, kind: ',' }, frames);
     if (unparted && unparted === cursor?.token) lacksCommaAfter = true;
@@ -135,6 +136,12 @@ export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline 
     lead,
     lacksCommaAfter,
   };
+}
+
+/** Whether a token is where nothing may stand: at the closing quote of a text, or after the whole value of its line. */
+function isAfterValue(previous: LineToken, token: LineToken, top: Frame | undefined): boolean {
+  if (!top?.flow) return !token.startsLine && needsComma(previous, token);
+  return previous.kind === 'scalar' && previous.start + previous.text.length === token.start;
 }
 
 /** Whether, in brackets, one token ends an entry and the next begins another. */
