@@ -128,7 +128,7 @@ test('beside the YAML server, each field is in the list once', async () => {
     open: 'policy.yaml',
     extensions: [buildYamlExtension()],
   });
-  await editor.page.locator('.codelens-decoration a', { hasText: 'selects' }).first().waitFor();
+  await editor.page.locator('.codelens-decoration', { hasText: 'selects' }).first().waitFor();
   // This schema lacks `podSelector`, so a squiggle shows that the YAML server has it loaded.
   await (await editor.showProblems('podSelector is not allowed')).waitFor();
   await editor.goTo(7, 3);
