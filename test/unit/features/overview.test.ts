@@ -11,6 +11,7 @@ import {
   env,
   inNamespace,
   namespace,
+  object,
   policy,
   rayCluster,
   service,
@@ -195,4 +196,18 @@ test('each environment has its own overviews, and the cursor chooses among them'
   expect(regions.filter(({ atCursor }) => atCursor).map(({ region }) => region)).toEqual([
     { environment: 'prod', namespace: 'prod' },
   ]);
+});
+
+test('a namespace that only another environment declares is not said to be in no file', () => {
+  const parentRefs = [{ name: 'public', namespace: 'edge' }];
+  const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', {
+    spec: { parentRefs, rules: [{ backendRefs: [{ name: 'web', port: 80 }] }] },
+  });
+  const workspace = analyse({
+    'app/kustomization.yaml': 'resources: [web.yaml]\n',
+    'app/web.yaml': [deployment('web'), service('web', [{ port: 80 }]), route],
+    'edge/kustomization.yaml': 'resources: [namespace.yaml]\n',
+    'edge/namespace.yaml': namespace('edge'),
+  });
+  expect(overview(workspace).graph.nodes.find(({ title }) => title === 'edge')?.subtitle).toBe('assumed namespace');
 });

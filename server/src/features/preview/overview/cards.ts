@@ -109,12 +109,7 @@ export class Cards {
     const known = this.namespaces.get(namespace)?.card;
     if (known) return { namespace, card: known };
     if (namespace === ANY_NAMESPACE) return { card: describeOutsider(id, 'assumed', title, `in ${namespace}`) };
-    const card = describeOutsider(
-      `namespace ${namespace}`,
-      'assumed',
-      nameNamespace(namespace),
-      'namespace in no file',
-    );
+    const card = describeOutsider(`namespace ${namespace}`, 'assumed', nameNamespace(namespace), 'assumed namespace');
     return { namespace, card };
   }
 
