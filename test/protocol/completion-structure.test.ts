@@ -87,6 +87,7 @@ test('offers the fields that are missing and the values that are allowed', async
     ],
   ]);
   expect(await accept(editor, `${POLICY}  policyTypes: ¦`, 'Egress')).toBe(`${POLICY}  policyTypes: [Egress]`);
+  expect(await accept(editor, `${HEAD}spec: {¦}`, 'ingress')).toBe(`${HEAD}spec: {ingress: []}`);
   expect(await accept(editor, `${rule}from: [¦]`, 'ipBlock')).toBe(`${rule}from: [{ipBlock: {}}]`);
 });
 

@@ -4,7 +4,7 @@ import { findLineStart } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
 import type { Completion } from './suggestion';
-import { DASH, getColumn, writeInline, writeKey, type OpeningCollections } from './writing';
+import { DASH, getColumn, writeInline, writeKey, type Collection } from './writing';
 
 /** @param isAsked The user asked for the list. If it opens by itself, Enter after `key: ` must not insert a value. */
 export function completeStructure(schema: Schema, outline: Outline, isAsked: boolean): Completion[] {
@@ -30,13 +30,13 @@ function completeKeys(map: Schema, outline: Outline, column?: number): Completio
   return listKeys(map)
     .filter(([key]) => !outline.keys.includes(key))
     .map(([key, value]) => {
-      const opening = getOpening(value);
-      const isFree = opening.length === 0 && findForms(value, []).every((form) => listValues(form).length === 0);
+      const collection = findCollection(value);
+      const isFree = !collection && findForms(value, []).every((form) => listValues(form).length === 0);
       return {
         kind: 'key',
         label: key,
         detail: value.description ?? '',
-        ...writeKey(key, opening, outline, column),
+        ...writeKey(key, collection, outline, column),
         ...(isFree && !outline.hasColon && { leadsOn: false, freeValue: outline.field.get(key) }),
       };
     });
@@ -83,7 +83,7 @@ function completeNewItem(list: Schema, outline: Outline): Completion[] {
     .map((item) => ({ ...item, text: DASH + item.text }));
 }
 
-function getOpening({ type, items }: Schema = {}): OpeningCollections {
-  if (type === 'array') return items?.type === 'object' ? ['list', 'map'] : ['list'];
-  return type === 'object' ? ['map'] : [];
+function findCollection({ type }: Schema): Collection {
+  if (type === 'array') return 'list';
+  return type === 'object' ? 'map' : undefined;
 }

@@ -6,35 +6,27 @@ import { findLineStart, type Span } from '../../manifests/source-file';
 import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
 
-/** The collections that a value opens with, outermost first. A scalar has none. */
-export type OpeningCollections = readonly ('map' | 'list')[];
+/** The collection that a key's value is. Undefined for a scalar. */
+export type Collection = 'map' | 'list' | undefined;
 
 export const DASH = '- ';
 
 export function writeSuggestion({ kind, value, detail, filter }: Suggestion, outline: Outline): Completion {
-  const written = kind === 'key' ? writeKey(String(value), [], outline) : { text: writeInline(value, outline) };
+  const written = kind === 'key' ? writeKey(String(value), undefined, outline) : { text: writeInline(value, outline) };
   return { kind, label: String(value), detail, filter, ...written };
 }
 
 /** A key with its colon, up to where its value or the first part of that goes. */
-export function writeKey(
-  key: string,
-  opening: OpeningCollections,
-  outline: Outline,
-  column = getColumn(outline),
-): Written {
+export function writeKey(key: string, collection: Collection, outline: Outline, column = getColumn(outline)): Written {
   const name = writeInline(key, outline);
   if (outline.hasColon) return { text: name };
-  if (outline.brackets === 'list') return wrap('{', writeKey(key, opening, { ...outline, brackets: 'map' }), '}');
-  if (outline.brackets || opening.length === 0) {
-    const value = opening.reduceRight<Written>(
-      (inner, each) => (each === 'map' ? wrap('{', inner, '}') : wrap('[', inner, ']')),
-      { text: '', leadsOn: true },
-    );
-    return wrap(`${name}: `, value, '');
-  }
+  if (outline.brackets === 'list') return wrap('{', writeKey(key, collection, { ...outline, brackets: 'map' }), '}');
+  if (!collection) return { text: `${name}: `, leadsOn: true };
+  // A list is left empty, because `ingress: [{}]` admits everyone until its rule is filled in.
+  const [open, close] = collection === 'map' ? ['{', '}'] : ['[', ']'];
+  if (outline.brackets) return { text: `${name}: ${open}`, tail: close, leadsOn: true };
   const { indent, indentLists } = detectIndentation(outline.document.file.text);
-  const below = opening[0] === 'map' ? ' '.repeat(indent) : ' '.repeat(indentLists ? indent : 0) + DASH;
+  const below = collection === 'map' ? ' '.repeat(indent) : ' '.repeat(indentLists ? indent : 0) + DASH;
   return { text: `${name}:\n${' '.repeat(column)}${below}`, leadsOn: true };
 }
 
