@@ -7,7 +7,7 @@ import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listPodsPeers, listRules, type PodsPeer } from '../../policy/policy';
 import type { DialectSyntax } from '../../policy/syntax';
 import { listKnownAccounts, listKnownServices, type Selectable } from '../selectors/selectable';
-import { findPeerPods, listNamespaces, suggestFrom } from './labels';
+import { findPeerPods, listNamespaces, suggestFromTargets } from './labels';
 import { endsWith, type Site, type Suggestion } from './suggestion';
 
 /** What a selector chooses among, for each owner of labels. */
@@ -60,7 +60,7 @@ function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed:
   const owner = isPrefixed ? of : holder;
   const isIgnored = (each: string): boolean => owner === 'pod' && (syntax.ignoredKeys?.test(each) ?? false);
   // The name of an account has a key of the dialect's own.
-  const labels = suggestFrom(
+  const labels = suggestFromTargets(
     'key',
     reach(owner),
     (label) => label.key !== ACCOUNT_NAME && !isIgnored(label.key) && label.key,
@@ -73,7 +73,7 @@ function suggestKeys(syntax: DialectSyntax, reach: Reach, holder: Holder, typed:
 
 function suggestValues(syntax: DialectSyntax, reach: Reach, holder: Holder, written: string): Suggestion[] {
   const { of, key } = syntax.resolveKey(written, holder);
-  return suggestFrom('value', reach(of), (label) => label.key === key && label.value);
+  return suggestFromTargets('value', reach(of), (label) => label.key === key && label.value);
 }
 
 /** What a selector could choose: whatever the rest of it leaves, or all in its scope when that is nothing. */

@@ -13,7 +13,7 @@ import { completeIgnoredRules } from './ignore-comment';
 import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
 import { suggestLabels } from './labels';
 import { suggestNamespaces, suggestServices } from './names';
-import { outlineAt, type Outline } from './outline';
+import { findOutlineAt, type Outline } from './outline';
 import { completePolicies } from './policy-snippets';
 import { suggestPorts } from './ports';
 import { completeRules } from './rule-snippets';
@@ -54,11 +54,11 @@ export function findCompletions(
   options: CompletionOptions,
 ): Completions | undefined {
   const { file, offset } = place;
-  const outline = outlineAt(file, offset);
+  const outline = findOutlineAt(file, offset);
   if (!outline) return completeIgnoredRules(place);
   if (!options.isAsked && isIndenting(place)) return undefined;
   // `protocol:` wants a space and a value, but `k8s:` begins a key. Some editors ask at a colon by themselves.
-  const spaced = touchesMark(place) ? outlineAt(file, offset, ' ') : undefined;
+  const spaced = touchesMark(place) ? findOutlineAt(file, offset, ' ') : undefined;
   const values = spaced && completeWord(spaced, place, workspace, { ...options, isAsked: false });
   return values?.items.length ? values : completeWord(outline, place, workspace, options);
 }
@@ -72,7 +72,7 @@ function completeWord(
   const site = findSite(outline, place, workspace);
   const inText = site && suggestSelectorText(site);
   const separate = (item: Completion): Completion => addSeparators(item, outline);
-  if (inText) return limit(inText.map(writeInText).map(separate), outline.inner.word, place);
+  if (inText) return limitCompletions(inText.map(writeInText).map(separate), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 
   const structure = options.offersStructure ? completeFromSchema(outline, site, options.isAsked) : [];
@@ -83,7 +83,7 @@ function completeWord(
   const found = site ? PROVIDERS.flatMap((provider) => provider(site)) : [];
   const suggestions = found.map((suggestion) => writeSuggestion(suggestion, outline));
   const items = uniqueBy([...structure, ...suggestions], ({ label }) => label);
-  return limit([...items, ...(site ? completeRules(site) : [])].map(separate), outline.word, place);
+  return limitCompletions([...items, ...(site ? completeRules(site) : [])].map(separate), outline.word, place);
 }
 
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
@@ -118,11 +118,11 @@ function explainRule(item: Completion): Completion {
   return summary === undefined ? item : { ...item, detail: summary, help: summary };
 }
 
-function limit(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {
+function limitCompletions(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {
   const typed = file.text.slice(replaces.start, offset).replace(/^["']/, '');
   const all = found
     .filter(({ label }) => hideUrlCredentials(label) === label)
-    .flatMap((item) => spareNumber(item, typed));
+    .flatMap((item) => keepFromMatchingDigits(item, typed));
   const isCut = all.length > MOST_SUGGESTIONS;
   const items = isCut ? all.filter(({ label }) => label.includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
   return { replaces, items, isCut, isFinal: items.some(({ label }) => /^\d+$/.test(label)) };
@@ -132,7 +132,7 @@ function limit(found: readonly Completion[], replaces: Span, { file, offset }: C
  * Keeps an item with a number from matching typed digits, so that Enter after `port: 80` does not accept 8080. An
  * editor goes on filtering a list that it already has, so such an item is found by its description instead.
  */
-function spareNumber(item: Completion, typed: string): Completion[] {
+function keepFromMatchingDigits(item: Completion, typed: string): Completion[] {
   if (item.kind !== 'value' || !/\d/.test(item.label)) return [item];
   if (/^\d+$/.test(typed)) return [];
   const filter = /^\d+$/.test(item.label) ? item.detail.replace(/\d/g, '') : undefined;

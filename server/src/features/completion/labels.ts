@@ -18,25 +18,29 @@ export function suggestLabels(site: Site): Suggestion[] {
       return OPERATORS.map((value) => ({ kind: 'value', value, detail: 'selector operator' }));
     const key = item.get('key').text();
     const targets = listSelectorTargets(site, readSelector(selector), key);
-    if (role === 'value') return field.step === 'key' ? suggestFrom('value', targets, (label) => label.key) : [];
+    if (role === 'value') return field.step === 'key' ? suggestFromTargets('value', targets, (label) => label.key) : [];
     const present = item.get('values').texts();
     return typeof field.step === 'number'
-      ? suggestFrom('value', targets, (label) => label.key === key && !present.includes(label.value) && label.value)
+      ? suggestFromTargets(
+          'value',
+          targets,
+          (label) => label.key === key && !present.includes(label.value) && label.value,
+        )
       : [];
   }
   const map = role === 'key' ? field : field.parent;
   if (!map) return [];
   const isOwn = endsWith(map, 'metadata', 'labels');
-  const targets = isOwn ? listPeers(site) : mapTargets(site, map);
+  const targets = isOwn ? listPeers(site) : listMapTargets(site, map);
   // Writing a label that an operator sets is useless at best.
   const isOffered = ({ value, origin }: Label): boolean => isLiteral(value) && !(isOwn && typeof origin === 'string');
   if (role === 'value')
-    return suggestFrom('value', targets, (label) => label.key === field.key && isOffered(label) && label.value);
+    return suggestFromTargets('value', targets, (label) => label.key === field.key && isOffered(label) && label.value);
   const present = field.entries().flatMap(({ key, exists }) => (exists ? key : []));
-  return suggestFrom('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
+  return suggestFromTargets('key', targets, (label) => !present.includes(label.key) && isOffered(label) && label.key);
 }
 
-function mapTargets(site: Site, map: Field): readonly Selectable[] {
+function listMapTargets(site: Site, map: Field): readonly Selectable[] {
   const { kind } = site.resource;
   if (map.parent && map.step === 'matchLabels') return listSelectorTargets(site, readSelector(map.parent));
   if (endsWith(map, 'spec', 'selector') && (kind === 'Service' || kind === 'ReplicationController'))
@@ -50,13 +54,13 @@ function listPeers(site: Site): readonly Selectable[] {
 
 /** What a selector could choose: whatever the rest of it leaves, or all in its reach when that is nothing. */
 function listSelectorTargets(site: Site, selector: Selector, typedKey?: string): readonly Selectable[] {
-  const all = listWithinReach(site, selector.field);
+  const all = listTargetsWithinReach(site, selector.field);
   const requirements = selector.requirements.filter(({ key }) => key !== '' && key !== typedKey);
   const left = all.filter(({ labels }) => matches({ requirements }, labels) !== 'no');
   return left.length > 0 ? left : all;
 }
 
-function listWithinReach(site: Site, selector: Field): readonly Selectable[] {
+function listTargetsWithinReach(site: Site, selector: Field): readonly Selectable[] {
   const { resource, model } = site;
   if (selector.step === 'namespaceSelector' || selector.step === 'namespaces') return listNamespaces(site);
   if (resource.kind === 'ServiceMonitor') return listKnownServices(model, resource);
@@ -86,7 +90,7 @@ export function listNamespaces({ model, otherModels, resource }: Site): Selectab
 }
 
 /** @param textOf What a label suggests, if anything. */
-export function suggestFrom(
+export function suggestFromTargets(
   kind: Suggestion['kind'],
   targets: readonly Selectable[],
   textOf: (label: Label) => string | false,

@@ -63,7 +63,7 @@ type Tree = Record<Step, unknown>;
  * Works out what is at an offset. Undefined in a comment, in a block scalar, and after a finished value.
  * @param lead Spaces to read as if they were typed before the cursor.
  */
-export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
+export function findOutlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
   const empty = { file, start: offset, end: offset };
   const document = [...listDocumentSpans(file)].findLast(({ start }) => start <= offset) ?? empty;
   const [text, at] = [getText(document), offset - document.start];
@@ -75,7 +75,7 @@ export function outlineAt(file: SourceFile, offset: number, lead = ''): Outline 
   let lacksCommaAfter = false;
 
   for (const token of tokeniseLines(marked, () => frames.at(-1)?.flow ?? false)) {
-    if (token.startsLine) closeBefore(token, frames);
+    if (token.startsLine) closeCollectionsBefore(token, frames);
     const top = frames.at(-1);
     const isCursor = token.text.includes(CURSOR);
     if (isCursor && previous && isAfterValue(previous, token, top)) return undefined;
@@ -150,7 +150,7 @@ function needsComma(first: LineToken, second: LineToken): boolean {
 }
 
 /** Ends the collections that a new line has left, among them brackets that were never closed. */
-function closeBefore({ kind, column }: LineToken, frames: Frame[]): void {
+function closeCollectionsBefore({ kind, column }: LineToken, frames: Frame[]): void {
   const block = frames.findLast(({ flow }) => !flow);
   if (frames.at(-1)?.flow && (!block || column > block.column || kind === '}' || kind === ']')) return;
   const isLeft = (frame: Frame): boolean =>

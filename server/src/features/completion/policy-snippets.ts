@@ -36,7 +36,7 @@ export function completePolicies(
   const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.listEnvironments()))
     .filter((target) => getLabel(target).includes(typed))
     .sort((a, b) => distance(a) - distance(b));
-  const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeForJob(target, outline, workspace));
+  const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeJobPolicies(target, outline, workspace));
   return { items: [...completeDenials(outline, model), ...forJobs], isCut: isBehind || targets.length > MOST_JOBS };
 }
 
@@ -63,7 +63,7 @@ function completeDenials(outline: Outline, model: Model): Completion[] {
   ];
 }
 
-function completeForJob(target: Target, outline: Outline, workspace: Workspace): Completion[] {
+function completeJobPolicies(target: Target, outline: Outline, workspace: Workspace): Completion[] {
   const { resource, environment } = target;
   const scope = buildScope(target);
   if (findEarlierPolicy(scope, environment.model)) return [];

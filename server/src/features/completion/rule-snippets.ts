@@ -63,10 +63,10 @@ export function completeRules(site: Site): Completion[] {
     .flatMap((policy) => listGovernedGroups(policy, model))
     .map(({ target }) => target);
   const snippets = [
-    ...draftJobTraffic(groups, direction, model),
+    ...draftJobTrafficSnippets(groups, direction, model),
     ...(direction === 'egress'
-      ? [...draftDns(model), draftApiServer(model)]
-      : [draftWebhookPort(groups, model), draftMetrics(groups, model)]),
+      ? [...draftDnsSnippets(model), draftApiServerSnippet(model)]
+      : [draftWebhookSnippet(groups, model), draftMetricsSnippet(groups, model)]),
     ...(resource.namespace ? [SAME_NAMESPACE] : []),
     ...FOR_BOTH_DIRECTIONS,
   ];
@@ -83,7 +83,7 @@ export function completeRules(site: Site): Completion[] {
 }
 
 export function draftDnsRules(model: Model, namespace: string): RuleSpec[] {
-  return draftDns(model).map(({ peers, ports = DNS_PORTS }) => ({
+  return draftDnsSnippets(model).map(({ peers, ports = DNS_PORTS }) => ({
     direction: 'egress',
     namespace,
     peers,
@@ -92,18 +92,18 @@ export function draftDnsRules(model: Model, namespace: string): RuleSpec[] {
   }));
 }
 
-function draftDns({ config }: Model): RuleSnippet[] {
+function draftDnsSnippets({ config }: Model): RuleSnippet[] {
   return listDnsServers(config)
     .slice(0, 1)
     .map(({ endpoint, port }) => ({
       label: 'allow-dns',
       detail: 'Allow lookups in cluster DNS',
-      peers: endpoint.kind === 'address' ? endpoint.admittedAs : [selectPods(endpoint)],
+      peers: endpoint.kind === 'address' ? endpoint.admittedAs : [makePodsPeerSpec(endpoint)],
       ports: PortSet.of(port, 'UDP').union(PortSet.of(port)),
     }));
 }
 
-function draftApiServer({ config }: Model): RuleSnippet {
+function draftApiServerSnippet({ config }: Model): RuleSnippet {
   const { admittedAs } = getApiServer(config);
   return {
     label: 'allow-api-server',
@@ -116,7 +116,7 @@ function draftApiServer({ config }: Model): RuleSnippet {
 }
 
 /** A rule whose peers are the pods of a job that the policy selects, for each such job. Or else one to fill in. */
-function draftJobTraffic(groups: readonly PodGroup[], direction: Direction, model: Model): RuleSnippet[] {
+function draftJobTrafficSnippets(groups: readonly PodGroup[], direction: Direction, model: Model): RuleSnippet[] {
   const draft = (whose: string, peers: readonly PeerSpec[], blank?: string): RuleSnippet => ({
     label: 'allow-job-traffic',
     detail: `Allow all traffic ${direction === 'ingress' ? 'from' : 'to'} the pods of ${whose}`,
@@ -133,7 +133,7 @@ function draftJobTraffic(groups: readonly PodGroup[], direction: Direction, mode
   return known.length > 0 ? known : [draft('a job', [{ podSelector: makeSelectorSpec({ app: 'my-job' }) }], 'my-job')];
 }
 
-function draftWebhookPort(groups: readonly PodGroup[], model: Model): RuleSnippet {
+function draftWebhookSnippet(groups: readonly PodGroup[], model: Model): RuleSnippet {
   const peers = getApiServer(model.config).admittedAs;
   return {
     label: 'allow-webhook-port',
@@ -146,9 +146,9 @@ function draftWebhookPort(groups: readonly PodGroup[], model: Model): RuleSnippe
   };
 }
 
-function draftMetrics(groups: readonly PodGroup[], model: Model): RuleSnippet {
+function draftMetricsSnippet(groups: readonly PodGroup[], model: Model): RuleSnippet {
   const scraper = getScraper(model.config);
-  const peer = selectPods(scraper);
+  const peer = makePodsPeerSpec(scraper);
   return {
     label: 'allow-metrics',
     detail: `Let ${peer.podSelector ? 'the scraper in' : 'every pod of'} namespace "${scraper.namespace}" read metrics`,
@@ -175,7 +175,7 @@ function findServedPorts(
     : { ports: served };
 }
 
-function selectPods({ namespace, labels }: Pods): PeerSpec {
+function makePodsPeerSpec({ namespace, labels }: Pods): PeerSpec {
   const certain = toLabelMap(labels.all.filter(({ optional }) => !optional));
   const podSelector = Object.keys(certain).length > 0 ? makeSelectorSpec(certain) : undefined;
   return { namespaceSelector: makeNamespaceSpec(namespace), podSelector };

@@ -28,7 +28,7 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
     otherModels: models.filter((each) => each !== home),
   });
   if (place.environment.name === LOOSE_ENVIRONMENT && !place.isBehind) {
-    const home = findHome(typed, place, workspace);
+    const home = chooseModel(typed, place, workspace);
     return siteIn(home.model, home.resource);
   }
   // Kustomize or Helm may have given it another namespace than its text shows.
@@ -40,7 +40,7 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
 }
 
 /** The model for a loose file. No kustomization lists a new file yet, though its pods may all be in builds. */
-function findHome(
+function chooseModel(
   resource: Resource,
   { file, model }: CursorPlace,
   workspace: Workspace,

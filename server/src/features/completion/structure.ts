@@ -19,7 +19,7 @@ export function completeStructure(schema: Schema, outline: Outline, isAsked: boo
       ...completeKeys(form, outline),
       ...(isBare && !outline.hasColon ? completeValues(form, outline) : []),
       ...(outline.keys.length === 0 && outline.brackets !== 'map' && !outline.hasColon
-        ? completeEmpty(form, outline)
+        ? completeEmptyMap(form, outline)
         : []),
     ];
   });
@@ -30,7 +30,7 @@ function completeKeys(map: Schema, outline: Outline, column?: number): Completio
   return listKeys(map)
     .filter(([key]) => !outline.keys.includes(key))
     .map(([key, value]) => {
-      const collection = findCollection(value);
+      const collection = getCollection(value);
       const isFree = !collection && findForms(value, []).every((form) => listValues(form).length === 0);
       return {
         kind: 'key',
@@ -56,7 +56,7 @@ function completeValues(scalar: Schema, outline: Outline): Completion[] {
 }
 
 /** Offers `{}`. If that is chosen on the line below its key, it moves up beside the key. */
-function completeEmpty({ whenEmpty }: Schema, { word: { file, start } }: Outline): Completion[] {
+function completeEmptyMap({ whenEmpty }: Schema, { word: { file, start } }: Outline): Completion[] {
   if (whenEmpty === undefined) return [];
   const before = file.text.slice(0, start).trimEnd();
   const isBelowKey =
@@ -69,7 +69,7 @@ function completeEmpty({ whenEmpty }: Schema, { word: { file, start } }: Outline
 /** Offers a collection in brackets, on the line of its key. */
 function completeBrackets(form: Schema, outline: Outline): Completion[] {
   const items = findForms(form, [0]).flatMap((item) => completeValues(item, outline));
-  return [...completeEmpty(form, outline), ...items.map((item) => ({ ...item, text: `[${item.text}`, tail: ']' }))];
+  return [...completeEmptyMap(form, outline), ...items.map((item) => ({ ...item, text: `[${item.text}`, tail: ']' }))];
 }
 
 /** Offers a new item on a line under the key of a list, or after its items, before a dash is typed. */
@@ -83,7 +83,7 @@ function completeNewItem(list: Schema, outline: Outline): Completion[] {
     .map((item) => ({ ...item, text: DASH + item.text }));
 }
 
-function findCollection({ type }: Schema): Collection {
+function getCollection({ type }: Schema): Collection {
   if (type === 'array') return 'list';
   return type === 'object' ? 'map' : undefined;
 }

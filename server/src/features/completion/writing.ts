@@ -20,7 +20,8 @@ export function writeSuggestion({ kind, value, detail, filter }: Suggestion, out
 export function writeKey(key: string, collection: Collection, outline: Outline, column = getColumn(outline)): Written {
   const name = writeInline(key, outline);
   if (outline.hasColon) return { text: name };
-  if (outline.brackets === 'list') return wrap('{', writeKey(key, collection, { ...outline, brackets: 'map' }), '}');
+  if (outline.brackets === 'list')
+    return wrapWritten('{', writeKey(key, collection, { ...outline, brackets: 'map' }), '}');
   if (!collection) return { text: `${name}: `, leadsOn: true };
   // A list is left empty, because `ingress: [{}]` admits everyone until its rule is filled in.
   const [open, close] = collection === 'map' ? ['{', '}'] : ['[', ']'];
@@ -63,7 +64,7 @@ export function writeDocuments(documents: readonly Value[], { document }: Outlin
 
 type Written = Pick<Completion, 'text' | 'tail' | 'leadsOn'>;
 
-function wrap(before: string, { text, tail = '', ...rest }: Written, after: string): Written {
+function wrapWritten(before: string, { text, tail = '', ...rest }: Written, after: string): Written {
   return { ...rest, text: before + text, tail: tail + after };
 }
 
