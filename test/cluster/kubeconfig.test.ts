@@ -16,7 +16,7 @@ const BEARER = { authorization: [`Bearer ${TOKEN}`] };
 /** No resolver knows this name, so only a proxy can lead to it. */
 const NAME = 'cluster.test';
 
-describeWithPrograms('a kubeconfig in JobNet', ['openssl'], () => {
+describeWithPrograms('a kubeconfig in JobNet', ['openssl', 'kubectl'], () => {
   testForms(process.execPath, [CLI, 'compare', '.']);
 });
 
@@ -89,6 +89,32 @@ function testForms(client: string, args: string[]) {
     const config = { 'id-token': token, 'client-id': 'test', 'idp-issuer-url': mock.server };
     mock.logInAs({ 'auth-provider': { name: 'oidc', config } });
     expect(await identify()).toEqual({ authorization: [`Bearer ${token}`] });
+  });
+
+  test('an expired id-token is renewed once, and the new refresh token is saved', async () => {
+    const { mock, kubeconfig, certificate, run, identify } = await start();
+    const [expired, fresh] = [1, 99999999999].map(
+      (exp) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.x`,
+    );
+    const config = {
+      'id-token': expired,
+      'refresh-token': 'first',
+      'client-id': 'test',
+      'idp-issuer-url': mock.server,
+      'idp-certificate-authority-data': toBase64(certificate.cert),
+    };
+    mock.logInAs({ 'auth-provider': { name: 'oidc', config } });
+    await expect(run()).rejects.toThrow(/did not renew|oidc/);
+
+    const answers: Record<string, object> = {
+      '/.well-known/openid-configuration': { token_endpoint: `${mock.server}/token` },
+      '/token': { access_token: 'unused', id_token: fresh, refresh_token: 'second' },
+    };
+    const headers = { 'Content-Type': 'application/json' };
+    mock.intercept = ({ url }) => answers[url.pathname] && { headers, body: answers[url.pathname] };
+    expect(await identify()).toEqual({ authorization: [`Bearer ${fresh}`] });
+    expect(mock.calls.filter(({ url }) => url.pathname === '/token')).toHaveLength(1);
+    expect(readFileSync(kubeconfig, 'utf8')).toContain('refresh-token: second');
   });
 
   test('impersonation has a user, a uid, groups and extras', async () => {

@@ -2,6 +2,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { readNamedFile, type ClusterEntry, type ResolvedContext, type UserEntry } from './kubeconfig';
 import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
+import { obtainIdToken } from './oidc';
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
@@ -20,6 +21,8 @@ export class Login {
   /** The run of the login program that is under way, which all calls wait for. */
   private running: Promise<Credential> | undefined;
   private hasRun = false;
+  /** Calls at the same time share one renewal, since a refresh token may only work once. */
+  private idToken: Promise<string> | undefined;
 
   constructor(
     private readonly resolved: ResolvedContext,
@@ -39,9 +42,8 @@ export class Login {
 
   /** What to do when the server refuses the login. */
   get remedy(): string {
-    const { address, user } = this.resolved;
-    if (address.protocol === 'http:') return 'As with kubectl, credentials are only sent to an https:// server';
-    return user['auth-provider'] ? 'Run any kubectl command to renew it' : 'Log in again';
+    const isPlain = this.resolved.address.protocol === 'http:';
+    return isPlain ? 'As with kubectl, credentials are only sent to an https:// server' : 'Log in again';
   }
 
   /** Forgets a credential that the server refused. True if it was left from earlier, so a new login is worth a try. */
@@ -57,7 +59,7 @@ export class Login {
     if (cert && !key) throw new Error('its client certificate has no key');
     const headers = toBearerHeaders(readToken(user)) ?? toBasicHeaders(user.username, user.password);
     const provider = user['auth-provider'];
-    if (provider && !headers) return { headers: toBearerHeaders(readIdToken(provider)), cert, key };
+    if (provider && !headers) return { headers: toBearerHeaders(await this.askProvider(provider.name)), cert, key };
     if (!user.exec || headers || cert) return { headers, cert, key };
     const { token, clientCertificateData, clientKeyData } = await this.obtainCredential(user.exec);
     return {
@@ -65,6 +67,14 @@ export class Login {
       cert: clientCertificateData ?? undefined,
       key: clientKeyData ?? undefined,
     };
+  }
+
+  private askProvider(name: string): Promise<string> {
+    if (name !== 'oidc')
+      throw new Error(`kubectl no longer has the auth-provider "${name}". Use a login program (exec)`);
+    return (this.idToken ??= obtainIdToken(this.resolved.context.name, this.options).finally(() => {
+      this.idToken = undefined;
+    }));
   }
 
   private async obtainCredential(program: LoginProgram): Promise<Credential> {
@@ -106,17 +116,6 @@ function readToken({ token, tokenFile }: UserEntry): string {
     if (token) return token;
     throw error;
   }
-}
-
-/**
- * Reads an OIDC token, and never renews it. That would use up the refresh token, and JobNet never writes a kubeconfig,
- * so kubectl would be left with one that no longer works.
- */
-function readIdToken({ name, config }: NonNullable<UserEntry['auth-provider']>): string {
-  if (name !== 'oidc') throw new Error(`kubectl no longer has the auth-provider "${name}". Use a login program (exec)`);
-  const token = config['id-token'];
-  if (!token) throw new Error('it has no id-token yet. Run any kubectl command to get one');
-  return token;
 }
 
 function toBearerHeaders(token: string): OutgoingHttpHeaders | undefined {

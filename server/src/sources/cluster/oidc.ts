@@ -1,0 +1,35 @@
+/**
+ * The id-token of the auth-provider `oidc`. Renewing one uses up the refresh token, whose successor has to be saved in
+ * the kubeconfig. That file is kubectl's to write, so kubectl does the renewal.
+ */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import * as z from 'zod';
+import { requireContext } from './kubeconfig';
+import type { LoginOptions } from './login-program';
+
+/** How long before its end a token counts as expired, as in client-go. */
+const MARGIN_MS = 10_000;
+
+const CLAIMS = z.object({ exp: z.number() });
+
+export async function obtainIdToken(context: string, { signal, timeout = 0 }: LoginOptions): Promise<string> {
+  const stored = readValidToken(context);
+  if (stored !== undefined) return stored;
+  const args = [`--context=${context}`, 'get', '--raw', '/version'];
+  // kubectl renews before it calls, so only the kubeconfig tells whether that worked. Its output may hold a token.
+  await promisify(execFile)('kubectl', args, { signal, timeout: timeout * 1000 }).catch(() => signal.throwIfAborted());
+  const renewed = readValidToken(context);
+  if (renewed === undefined) throw new Error('its id-token has expired, and kubectl did not renew it');
+  return renewed;
+}
+
+function readValidToken(context: string): string | undefined {
+  const token = requireContext(context).user['auth-provider']?.config['id-token'] ?? '';
+  try {
+    const { exp } = CLAIMS.parse(JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()));
+    return exp * 1000 - MARGIN_MS > Date.now() ? token : undefined;
+  } catch {
+    return undefined;
+  }
+}
