@@ -72,7 +72,7 @@ export class Login {
   private askProvider(name: string): Promise<string> {
     if (name !== 'oidc')
       throw new Error(`kubectl no longer has the auth-provider "${name}". Use a login program (exec)`);
-    return (this.idToken ??= obtainIdToken(this.resolved.context.name, this.options).finally(() => {
+    return (this.idToken ??= obtainIdToken(this.resolved, this.options).finally(() => {
       this.idToken = undefined;
     }));
   }
