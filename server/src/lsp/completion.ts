@@ -58,14 +58,13 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
   // An editor lays out the lines of a snippet itself, but may insert plain text as it is.
   const fitLineEnds = (plain: string): string =>
     replaces.file.text.includes('\r\n') ? plain.replaceAll('\n', '\r\n') : plain;
-  const documentation = kind === 'snippet' ? text : help;
   return {
     label,
     detail,
     // The detail shows only on the row in focus, and a list of ports says little without their names.
     labelDetails: labelDetailsSupport && detail !== '' ? { description: detail } : undefined,
     kind: KINDS[kind],
-    documentation: documentation === detail ? undefined : documentation,
+    documentation: kind === 'snippet' ? text : help,
     // Editors filter by the text that is replaced, which may begin with a quote.
     filterText: (/^["']/.exec(getText(replaces))?.[0] ?? '') + filter,
     insertTextFormat: isSnippet ? InsertTextFormat.Snippet : InsertTextFormat.PlainText,

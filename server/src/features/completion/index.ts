@@ -114,8 +114,7 @@ function isIndenting({ file, offset }: CursorPlace): boolean {
 }
 
 function explainRule(item: Completion): Completion {
-  const summary = isRuleId(item.label) ? RULE_SUMMARIES[item.label] : undefined;
-  return summary === undefined ? item : { ...item, detail: summary, help: summary };
+  return isRuleId(item.label) ? { ...item, detail: RULE_SUMMARIES[item.label] } : item;
 }
 
 function limitCompletions(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {

@@ -28,7 +28,7 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
     otherModels: models.filter((each) => each !== home),
   });
   if (place.environment.name === LOOSE_ENVIRONMENT && !place.isBehind) {
-    const home = chooseModel(typed, place, workspace);
+    const home = chooseModel(typed, place, models, workspace);
     return siteIn(home.model, home.resource);
   }
   // Kustomize or Helm may have given it another namespace than its text shows.
@@ -43,6 +43,7 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
 function chooseModel(
   resource: Resource,
   { file, model }: CursorPlace,
+  allModels: readonly Model[],
   workspace: Workspace,
 ): Pick<Site, 'resource' | 'model'> {
   const near = listFoldersAbove(file.path)
@@ -54,7 +55,7 @@ function chooseModel(
   if (nearest && only !== undefined && another === undefined)
     return { model: nearest, resource: { ...resource, namespace: resource.namespace && only } };
 
-  const candidates = [...near, model, ...workspace.listEnvironments().map((environment) => environment.model)];
+  const candidates = [...near, model, ...allModels];
   const hasPodsIn = (scope: string | undefined) => (each: Model) => each.selectPods({ resource, scope }).length > 0;
   const home = candidates.find(hasPodsIn(resource.namespace || undefined)) ?? candidates.find(hasPodsIn(undefined));
   return { model: home ?? model, resource };
