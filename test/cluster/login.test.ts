@@ -34,6 +34,7 @@ describeWithPrograms('a login', ['openssl'], () => {
     const failures: [user: object, why: string][] = [
       [runs(`echo ${TOKEN}`), 'its program did not print a credential'],
       [runs(`echo "${TOKEN} is too old" >&2; exit 1`), '… is too old'],
+      [runs('(sleep 0.05; echo too late >&2) >/dev/null & exit 1'), 'too late'],
       [runs('exit 3'), 'sh ended with status 3'],
       [runs('', { interactiveMode: 'Always' }), 'its program needs a terminal (interactiveMode: Always)'],
       [{ exec: { command: 'no-login', installHint: 'Ask your\nteam.' } }, 'no-login is not installed. Ask your team'],

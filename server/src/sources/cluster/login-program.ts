@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { pluralise } from '../../util/words';
@@ -9,6 +10,8 @@ import type { UserEntry } from './kubeconfig';
 
 /** How long a person gets to log in. A device code is valid for about as long. */
 const LOGIN_MINUTES = 15;
+/** How long to wait for the rest of a failed program's standard error. */
+const LAST_WORDS_MS = 1000;
 const DEFAULT_API_VERSION = 'client.authentication.k8s.io/v1beta1';
 
 export type LoginProgram = NonNullable<UserEntry['exec']>;
@@ -86,6 +89,9 @@ async function captureOutput(
     // A browser that the program opened may hold standard error for long after, so its end is not awaited.
     const [output] = await Promise.all([text(child.stdout), once(child, 'exit', { signal: stopped })]);
     if (child.exitCode === 0) return output;
+    // The exit can be reported before the program's last words have been read.
+    if (child.stderr)
+      await finished(child.stderr, { signal: AbortSignal.timeout(LAST_WORDS_MS) }).catch(() => undefined);
     throw new Error(findReason(printed) ?? `${command} ended with ${child.signalCode ?? `status ${child.exitCode}`}`);
   } catch (error) {
     stopped.throwIfAborted();
