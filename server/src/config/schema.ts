@@ -13,16 +13,15 @@ import { namespaceName } from './values';
 
 export const CONFIG_FILE = '.jobnet.yaml';
 
+export const rulesSection = z.partialRecord(z.enum(RULE_IDS), z.enum(['off', ...SEVERITIES]));
+
 /** The schema of `.jobnet.yaml`. Every key is optional, because everything works without the file. */
 export const configSchema = z
   .strictObject({
     version: z.literal(1).optional().describe('The version of this format.'),
     defaultNamespace: namespaceName.optional().describe('The namespace of objects that name none.'),
     exclude: z.array(z.string()).optional().describe('Files to leave out, in the syntax of .gitignore.'),
-    rules: z
-      .partialRecord(z.enum(RULE_IDS), z.enum(['off', ...SEVERITIES]))
-      .optional()
-      .describe('The severity of each rule, or "off".'),
+    rules: rulesSection.optional().describe('The severity of each rule, or "off".'),
     baseline: z
       .string()
       .min(1)

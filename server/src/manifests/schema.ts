@@ -8,7 +8,6 @@ export interface Schema {
   readonly properties?: Readonly<Record<string, Schema>> | undefined;
   readonly required?: readonly string[] | undefined;
   readonly additionalProperties?: Schema | boolean | undefined;
-  readonly propertyNames?: Schema | undefined;
   readonly items?: Schema | undefined;
   readonly anyOf?: readonly Schema[] | undefined;
   readonly enum?: readonly (string | number)[] | undefined;
@@ -33,8 +32,7 @@ export function findForms(root: Schema, path: readonly Step[]): Schema[] {
 
 /** The keys that a map may have, each with the schema of its value. Empty if the map takes any key. */
 export function listKeys(map: Schema): [key: string, value: Schema][] {
-  const keys = map.propertyNames?.enum?.map(String) ?? Object.keys(map.properties ?? {});
-  return keys.map((key) => [key, findChild(map, key) ?? {}]);
+  return Object.entries(map.properties ?? {});
 }
 
 /** The only values that a scalar may have. Empty if it may have any. */
