@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
 import { buildConfigJsonSchema } from '../../config/json-schema';
-import { isRuleId, RULE_SUMMARIES } from '../../config/rule-ids';
 import { CONFIG_FILE } from '../../config/schema';
 import type { Field } from '../../manifests/field';
 import { findLineStart, type Span } from '../../manifests/source-file';
@@ -88,8 +87,7 @@ function completeWord(
 
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
   const { path } = outline.document.file;
-  if (posix.basename(path) === CONFIG_FILE)
-    return completeStructure(buildConfigJsonSchema(), outline, isAsked).map(explainRule);
+  if (posix.basename(path) === CONFIG_FILE) return completeStructure(buildConfigJsonSchema(), outline, isAsked);
   if (!site) return canBecomePolicy(outline) ? completeHeader(outline) : [];
   const schema = findKindSchema(site.resource);
   // In a List, the object is not the root of its document.
@@ -113,10 +111,6 @@ function isIndenting({ file, offset }: CursorPlace): boolean {
   return file.text.slice(findLineStart(file.text, offset), offset).trim() === '';
 }
 
-function explainRule(item: Completion): Completion {
-  return isRuleId(item.label) ? { ...item, detail: RULE_SUMMARIES[item.label] } : item;
-}
-
 function limitCompletions(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {
   const typed = file.text.slice(replaces.start, offset).replace(/^["']/, '');
   const all = found
@@ -134,8 +128,8 @@ function limitCompletions(found: readonly Completion[], replaces: Span, { file, 
 function keepFromMatchingDigits(item: Completion, typed: string): Completion[] {
   if (item.kind !== 'value' || !/\d/.test(item.label)) return [item];
   if (/^\d+$/.test(typed)) return [];
-  const filter = /^\d+$/.test(item.label) ? item.detail.replace(/\d/g, '') : undefined;
-  return [{ ...item, filter: item.filter ?? filter }];
+  const words = item.filter ?? (/^\d+$/.test(item.label) ? item.detail : undefined);
+  return [{ ...item, filter: words?.replace(/\d/g, '') }];
 }
 
 function writeInText({ kind, value, detail, text = String(value) }: Suggestion): Completion {

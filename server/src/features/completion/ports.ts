@@ -68,8 +68,7 @@ function suggestPortsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protoco
     kind: 'value',
     value,
     detail: `${what}, on ${id}`,
-    // Typing a number must close the list, also of a port that is named `tcp-8080`.
-    filter: (typeof value === 'string' ? value : what).replace(/\d/g, ''),
+    filter: typeof value === 'string' ? value : what,
   });
   return [
     ...(fits('TCP') ? listeners : []).map(({ port, name }) => suggest(port, name)),

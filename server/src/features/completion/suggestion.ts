@@ -19,7 +19,7 @@ export interface Suggestion {
   readonly detail: string;
   /** Within a text, what is inserted if that is more than the value. */
   readonly text?: string;
-  /** What typing is matched against, if not the value. */
+  /** The words that find the value. Their digits do not count, so that `80` does not find a port named `tcp-8080`. */
   readonly filter?: string | undefined;
 }
 
