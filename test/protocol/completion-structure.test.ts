@@ -91,6 +91,39 @@ test('offers the fields that are missing and the values that are allowed', async
   expect(await accept(editor, `${rule}from: [¦]`, 'ipBlock')).toBe(`${rule}from: [{ipBlock: {}}]`);
 });
 
+test('offers the parts of a dialect that JobNet does not evaluate', async () => {
+  const cilium = 'apiVersion: cilium.io/v2\nkind: CiliumNetworkPolicy\nspec: ';
+  const calico = 'apiVersion: projectcalico.org/v3\nkind: NetworkPolicy\nspec: ';
+  const antrea = 'apiVersion: crd.antrea.io/v1beta1\nkind: ClusterNetworkPolicy\nspec: ';
+  await expectLabels(await startServer(FILES), [
+    [`${cilium}{egress: [{toPorts: [{rules: {http: [{¦`, ['method', 'path', 'host', 'headers', 'headerMatches']],
+    [
+      `${cilium}{egress: [{toPorts: [{¦`,
+      ['ports', 'rules', 'serverNames', 'terminatingTLS', 'originatingTLS', 'listener'],
+    ],
+    [`${cilium}{egressDeny: [{toPorts: [{¦`, ['ports']],
+    [`${cilium}{ingress: [{icmps: [{fields: [{family: ¦`, ['IPv4', 'IPv6']],
+    [`${calico}{ingress: [{http: {paths: [{¦`, ['exact', 'prefix']],
+    [`${calico}{ingress: [{ipVersion: ¦`, ['4', '6']],
+    [`${antrea}{ingress: [{from: [{namespaces: {match: ¦`, ['Self']],
+    [`${antrea}{egress: [{l7Protocols: [{¦`, ['http', 'tls']],
+  ]);
+});
+
+test('a staged policy is completed as the one that it would be', async () => {
+  const editor = await startServer(FILES);
+  const start = (kind: string) => `apiVersion: projectcalico.org/v3\nkind: ${kind}\nmetadata: {namespace: ml}\nspec:\n`;
+  await expectLabels(editor, [
+    [`${start('StagedGlobalNetworkPolicy')}  stagedAction: ¦`, ['Set', 'Delete', 'Learn', 'Ignore']],
+    [
+      `${start('StagedKubernetesNetworkPolicy')}  ¦`,
+      ['podSelector', 'policyTypes', 'ingress', 'egress', 'stagedAction'],
+    ],
+    [`${start('StagedNetworkPolicy')}  selector: app == ¦`, ['api']],
+  ]);
+  expect(await labelsAt(editor, `${start('NetworkPolicy')}  ¦`)).not.toContain('stagedAction');
+});
+
 test('a space opens no list that Enter would accept by mistake', async () => {
   const editor = await startServer(FILES);
   for (const text of [`${POLICY}  ¦`, `${POLICY}  policyTypes: ¦`, `${POLICY}  podSelector: ¦`]) {

@@ -16,8 +16,8 @@ export interface Dialect {
   readonly kinds: readonly PolicyKind[];
   /** The types of other objects that the dialect's policies refer to, such as tiers and sets of addresses. */
   readonly relatedTypes?: readonly string[];
-  /** The schemas of the dialect's kinds, the most usual first. */
-  readonly schemas: readonly KindSchema[];
+  /** Builds the schemas of the dialect's kinds, the most usual first. Only an editor needs them. */
+  readonly buildSchemas: () => KindSchema[];
   /** The network plugin that a cluster must have if it uses these kinds. */
   readonly plugin?: Plugin;
   /** How the dialect writes selectors and ports. Undefined where it writes them as a NetworkPolicy does. */
@@ -25,7 +25,9 @@ export interface Dialect {
   readonly storage?: Storage;
   /** Turns a resource into policies, reading whatever it can even if the resource is not valid. */
   readonly lower: (resource: Resource, objects: ObjectLookup) => Policy[];
-  /** Prints a rule as the items to add to one of the dialect's policies. */
+  /** For an object of a related type that only tries a policy out, the policy that it would be. */
+  readonly findEnforced?: (resource: Resource) => Resource | undefined;
+  /** Prints a rule as the items to add to one of the dialect's policies. Gives none for what the kind cannot say. */
   readonly printRules?: (rule: RuleSpec, policy: Resource) => Value[];
   /** What the API server or the plugin would reject or drop, in a policy or in an object of a related type. */
   readonly validate?: (resource: Resource) => readonly Problem[];

@@ -9,7 +9,7 @@ import { hideUrlCredentials } from '../../util/url-credentials';
 import type { CursorPlace } from '../view';
 import { suggestDialectLabels, suggestSelectorText } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
-import { canBecomePolicy, completeHeader, findKindSchema, isEmptyDocument } from './kinds';
+import { canBecomePolicy, completeHeader, isEmptyDocument } from './kinds';
 import { suggestLabels } from './labels';
 import { suggestNamespaces, suggestServices } from './names';
 import { findOutlineAt, type Outline } from './outline';
@@ -89,7 +89,7 @@ function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: b
   const { path } = outline.document.file;
   if (posix.basename(path) === CONFIG_FILE) return completeStructure(buildConfigJsonSchema(), outline, isAsked);
   if (!site) return canBecomePolicy(outline) ? completeHeader(outline) : [];
-  const schema = findKindSchema(site.resource);
+  const { schema } = site;
   // In a List, the object is not the root of its document.
   const depth = site.resource.root === outline.root ? 0 : ['items', 0].length;
   const items = schema ? completeStructure(schema, { ...outline, path: outline.path.slice(depth) }, isAsked) : [];

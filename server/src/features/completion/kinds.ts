@@ -5,7 +5,7 @@ import { mayBeManifest } from '../../manifests/read';
 import { splitApiVersion, type Resource } from '../../manifests/resource';
 import type { KindSchema, Schema } from '../../manifests/schema';
 import type { Splice } from '../../manifests/source-file';
-import { POLICY_SCHEMAS } from '../../policy/dialects';
+import { buildPolicySchemas } from '../../policy/dialects';
 import { isKustomization } from '../../rendering/kustomize/kustomization';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
@@ -13,7 +13,7 @@ import { completeStructure } from './structure';
 import type { Completion } from './suggestion';
 import { findLineStartIn, getColumn, writeInline } from './writing';
 
-const SCHEMAS = [...POLICY_SCHEMAS, ...WEBHOOK_SCHEMAS];
+const SCHEMAS = [...buildPolicySchemas(), ...WEBHOOK_SCHEMAS];
 const HEADER_KEYS = ['apiVersion', 'kind'];
 /** A line that is no comment, document marker or action of a template. */
 const CONTENT = /^[ \t]*(?!---|\{\{)[^\s#]/m;

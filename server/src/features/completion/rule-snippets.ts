@@ -3,6 +3,7 @@ import { chooseSelectors } from '../../generate/drafts/selectors';
 import { toLabelMap } from '../../kubernetes/labels';
 import { DNS_PORTS, PortSet } from '../../kubernetes/ports';
 import { Commented } from '../../manifests/edits/edit';
+import { isLiteral } from '../../manifests/placeholders';
 import { describeResource } from '../../manifests/resource';
 import type { PodGroup, Pods } from '../../model/endpoints';
 import type { Need } from '../../model/flows';
@@ -21,6 +22,7 @@ const MOST_JOBS = 5;
 const USUAL_PORTS = { webhook: 9443, metrics: 8080 };
 /** A range that is reserved for examples, so that a rule whose blank is not filled in opens nothing. */
 const BLANK_RANGE = '203.0.113.0/24';
+const BLANK_NAMESPACE = 'my-namespace';
 
 interface RuleSnippet extends Pick<RuleSpec, 'peers' | 'party'> {
   readonly label: string;
@@ -43,8 +45,8 @@ const FOR_BOTH_DIRECTIONS: readonly RuleSnippet[] = [
   {
     label: 'allow-namespace',
     detail: 'Allow every pod of another namespace',
-    peers: [{ namespaceSelector: makeNamespaceSpec('my-namespace') }],
-    blank: 'my-namespace',
+    peers: [{ namespaceSelector: makeNamespaceSpec(BLANK_NAMESPACE) }],
+    blank: BLANK_NAMESPACE,
   },
   {
     label: 'allow-addresses',
@@ -72,7 +74,7 @@ export function completeRules(site: Site): Completion[] {
   ];
   return snippets.flatMap((snippet) => {
     const { label, detail, blank, peers, party, ports = PortSet.ALL_TCP } = snippet;
-    const namespace = resource.namespace || (snippet.namespace ?? 'my-namespace');
+    const namespace = resource.namespace || (snippet.namespace ?? BLANK_NAMESPACE);
     const rules = printRulesIn(resource, { direction, namespace, peers, party, ports, comment: detail });
     const text = writeItems(
       rules.map((rule) => (rule instanceof Commented ? rule.value : rule)),
@@ -117,7 +119,7 @@ function draftApiServerSnippet({ config }: Model): RuleSnippet {
 
 /** A rule whose peers are the pods of a job that the policy selects, for each such job. Or else one to fill in. */
 function draftJobTrafficSnippets(groups: readonly PodGroup[], direction: Direction, model: Model): RuleSnippet[] {
-  const draft = (whose: string, peers: readonly PeerSpec[], blank?: string): RuleSnippet => ({
+  const draft = (whose: string, peers: readonly PeerSpec[], blank: string): RuleSnippet => ({
     label: 'allow-job-traffic',
     detail: `Allow all traffic ${direction === 'ingress' ? 'from' : 'to'} the pods of ${whose}`,
     peers,
@@ -128,7 +130,12 @@ function draftJobTrafficSnippets(groups: readonly PodGroup[], direction: Directi
     const selections = chooseSelectors(model.listPods(job), model);
     if (selections.length === 0 || selections.some(({ edits }) => edits.length > 0)) return [];
     const peers = selections.map(({ labels }) => ({ podSelector: makeSelectorSpec(labels) }));
-    return [{ ...draft(describeResource(job), peers), namespace: model.listPods(job)[0]?.namespace }];
+    // A namespace that is only known at run time is left to fill in, since no selector can name it.
+    const namespace = model
+      .listPods(job)
+      .map((group) => group.namespace)
+      .find(isLiteral);
+    return [{ ...draft(describeResource(job), peers, BLANK_NAMESPACE), namespace }];
   });
   return known.length > 0 ? known : [draft('a job', [{ podSelector: makeSelectorSpec({ app: 'my-job' }) }], 'my-job')];
 }
@@ -142,6 +149,7 @@ function draftWebhookSnippet(groups: readonly PodGroup[], model: Model): RuleSni
         ? "Open a webhook's port to the API server's addresses"
         : "Open a webhook's port to everyone, since the API server's addresses are not set",
     peers,
+    party: peers.length > 0 ? 'api-server' : undefined,
     ...findServedPorts('webhook', groups, model),
   };
 }

@@ -6,10 +6,12 @@ import { configuresTool } from '../../manifests/read';
 import { readResources, type Resource } from '../../manifests/resource';
 import { contains, toVisibleSpan } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
+import { toEnforced } from '../../policy/dialects';
 import { KUSTOMIZATION_NAMES } from '../../rendering/kustomize/kustomization';
 import { unique } from '../../util/collections';
 import { listFoldersAbove } from '../../util/paths';
 import type { CursorPlace } from '../view';
+import { findKindSchema } from './kinds';
 import type { Outline } from './outline';
 import type { Site } from './suggestion';
 
@@ -23,7 +25,8 @@ export function findSite(outline: Outline, place: CursorPlace, workspace: Worksp
   const models = place.isBehind ? [] : workspace.listEnvironments().map((environment) => environment.model);
   const siteIn = (home: Model, resource: Resource): Site => ({
     ...outline,
-    resource,
+    resource: toEnforced(resource),
+    schema: findKindSchema(resource),
     model: home,
     otherModels: models.filter((each) => each !== home),
   });

@@ -1,12 +1,16 @@
 import type { Field } from '../../manifests/field';
 import type { Resource } from '../../manifests/resource';
+import type { KindSchema } from '../../manifests/schema';
 import type { Splice } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
 import type { Outline } from './outline';
 
 /** The cursor, in a Kubernetes object as it reads at this moment. */
 export interface Site extends Outline {
+  /** The object. A staged policy is here the one that it would be, so that it is completed in the same way. */
   readonly resource: Resource;
+  /** The schema of the kind that is written. */
+  readonly schema: KindSchema | undefined;
   readonly model: Model;
   /** The models of the other environments. Where each application is built apart, a peer's pods are only in these. */
   readonly otherModels: readonly Model[];

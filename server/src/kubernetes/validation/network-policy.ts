@@ -12,18 +12,17 @@ import { describeKind, integer, isTemplated, listOf, oneOf, struct, suggestUnquo
 const portNumber = integer(1, MAX_PORT);
 const namedPort = text(portName, repairPort);
 
-const port = struct(
-  {
-    port: withHelp('A port of the pod, not of its Service, by number or name.', (field, problems) =>
-      (field.string() === undefined ? portNumber : namedPort)(field, problems),
-    ),
-    protocol: withHelp('TCP unless it says otherwise.', oneOf(...PROTOCOLS)),
-    endPort: withHelp('The last port of a range that starts at "port".', portNumber),
-  },
-  { whole: checkRange },
-);
+export const PORT_FIELDS = {
+  port: withHelp('A port of the pod, not of its Service, by number or name.', (field, problems) =>
+    (field.string() === undefined ? portNumber : namedPort)(field, problems),
+  ),
+  protocol: withHelp('TCP unless it says otherwise.', oneOf(...PROTOCOLS)),
+  endPort: withHelp('The last port of a range that starts at "port".', portNumber),
+};
 
-export const ports = withHelp('The ports that the rule is for. Without it, all of them.', listOf(port));
+const port = struct(PORT_FIELDS, { whole: checkRange });
+
+const ports = withHelp('The ports that the rule is for. Without it, all of them.', listOf(port));
 
 export const PEER_FIELDS = {
   podSelector: withHelp(

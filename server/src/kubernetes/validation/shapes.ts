@@ -38,6 +38,11 @@ export function withHelp(description: string, check: Check): Check {
   return withSchema({ ...check.schema, description }, check);
 }
 
+/** Offers a shape in completion and takes any value, for a part that JobNet does not read and releases differ on. */
+export function unchecked({ schema }: Check): Check {
+  return withSchema(schema, anything);
+}
+
 /** The schema of a kind, from the check that `objectWith` makes for it. */
 export function describeKind(apiVersion: string, kind: string, description: string, whole: Check): KindSchema {
   return { ...whole.schema, apiVersion, kind, description };

@@ -5,6 +5,7 @@ import { doubtVersion } from '../../kubernetes/validation/versions';
 import type { Doubt } from '../../manifests/doubt';
 import type { Value } from '../../manifests/edits/edit';
 import { getType, type Resource } from '../../manifests/resource';
+import type { KindSchema } from '../../manifests/schema';
 import type { Dialect, ObjectLookup, Plugin, PolicyKind, PolicyPrinter, PolicyWriter } from '../dialect';
 import { asksForIgnored, doubtIgnored } from '../ignored-labels';
 import { doubtInvalid, doubtUnreadable, leavesMeaningPlain } from '../invalid';
@@ -53,12 +54,14 @@ const BY_TYPE = new Map(
 /** The types of policies, and of the objects that they refer to. */
 export const DIALECT_TYPES: readonly string[] = [...BY_TYPE.keys()];
 
-export const POLICY_SCHEMAS = DIALECTS.flatMap(({ schemas }) => schemas);
-
 const UNKNOWN_PLUGIN: Plugin = { id: 'other', matchesPodsByAddress: 'unknown', matchesNodesByAddress: 'yes' };
 
 /** A cache of valid objects, since both lowering and the rule for invalid manifests validate each one. */
 const knownValid = new WeakSet<Resource>();
+
+export function buildPolicySchemas(): KindSchema[] {
+  return DIALECTS.flatMap(({ buildSchemas }) => buildSchemas());
+}
 
 /** The kind of policy with a type, as `getType` gives it. */
 export function findPolicyKind(type: string): PolicyKind | undefined {
@@ -86,7 +89,12 @@ export function findSyntax(policy: Resource): DialectSyntax | undefined {
   return isPolicy(policy) ? BY_TYPE.get(getType(policy))?.syntax : undefined;
 }
 
-/** Prints a rule as items for a policy. Empty for a kind that JobNet does not write. */
+/** A staged policy as the one that it would be. Any other object stays as it is. */
+export function toEnforced(resource: Resource): Resource {
+  return BY_TYPE.get(getType(resource))?.findEnforced?.(resource) ?? resource;
+}
+
+/** Prints a rule as items for a policy. Empty if its kind cannot say the rule. */
 export function printRulesIn(policy: Resource, rule: RuleSpec): Value[] {
   return (isPolicy(policy) ? BY_TYPE.get(getType(policy))?.printRules?.(rule, policy) : undefined) ?? [];
 }

@@ -29,7 +29,8 @@ import {
   putInDoubt,
 } from '../../unread';
 import { PEERS_KEY } from '../kubernetes/write';
-import { SCHEMAS } from './schemas';
+import { printAdminRules } from './print';
+import { buildSchemas } from './schemas';
 
 const ACTIONS = new Map<string | undefined, Action>([
   ['Allow', 'allow'],
@@ -44,7 +45,14 @@ export const admin: Dialect = {
     { type: 'BaselineAdminNetworkPolicy.policy.networking.k8s.io', isBaseline: true },
     { type: 'ClusterNetworkPolicy.policy.networking.k8s.io' },
   ],
-  schemas: SCHEMAS,
+  buildSchemas,
+  printRules: (rule, { kind }) =>
+    printAdminRules(
+      rule,
+      kind === 'ClusterNetworkPolicy'
+        ? { action: 'Accept', portsKey: 'protocols' }
+        : { action: 'Allow', portsKey: 'ports' },
+    ),
   lower(resource) {
     const spec = resource.root.get('spec');
     const policy = readAdminPolicy(resource);

@@ -4,6 +4,7 @@ import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import type { Check } from '../../../kubernetes/validation/problem';
 import { describeKind, integer, listOf, oneOf, struct, text, withHelp } from '../../../kubernetes/validation/shapes';
+import type { KindSchema } from '../../../manifests/schema';
 
 type Fields = Readonly<Record<string, Check>>;
 
@@ -66,26 +67,28 @@ export const TIERED = {
   priority,
 };
 
-export const SCHEMAS = [
-  describeKind(
-    'policy.networking.k8s.io/v1alpha2',
-    'ClusterNetworkPolicy',
-    'Rules for the whole cluster, which decide before or after NetworkPolicy.',
-    adminPolicyWith(TIERED, ['Accept', 'Deny', 'Pass'], { protocols }),
-  ),
-  describeKind(
-    'policy.networking.k8s.io/v1alpha1',
-    'AdminNetworkPolicy',
-    'Rules for the whole cluster, which decide before NetworkPolicy.',
-    adminPolicyWith({ priority }, ['Allow', 'Deny', 'Pass'], { ports }),
-  ),
-  describeKind(
-    'policy.networking.k8s.io/v1alpha1',
-    'BaselineAdminNetworkPolicy',
-    'Rules for pods that no NetworkPolicy isolates. It must be named "default".',
-    adminPolicyWith({}, ['Allow', 'Deny'], { ports }, { networks: DESTINATIONS.networks, nodes: DESTINATIONS.nodes }),
-  ),
-];
+export function buildSchemas(): KindSchema[] {
+  return [
+    describeKind(
+      'policy.networking.k8s.io/v1alpha2',
+      'ClusterNetworkPolicy',
+      'Rules for the whole cluster, which decide before or after NetworkPolicy.',
+      adminPolicyWith(TIERED, ['Accept', 'Deny', 'Pass'], { protocols }),
+    ),
+    describeKind(
+      'policy.networking.k8s.io/v1alpha1',
+      'AdminNetworkPolicy',
+      'Rules for the whole cluster, which decide before NetworkPolicy.',
+      adminPolicyWith({ priority }, ['Allow', 'Deny', 'Pass'], { ports }),
+    ),
+    describeKind(
+      'policy.networking.k8s.io/v1alpha1',
+      'BaselineAdminNetworkPolicy',
+      'Rules for pods that no NetworkPolicy isolates. It must be named "default".',
+      adminPolicyWith({}, ['Allow', 'Deny'], { ports }, { networks: DESTINATIONS.networks, nodes: DESTINATIONS.nodes }),
+    ),
+  ];
+}
 
 export function adminPolicyWith(
   order: Fields,

@@ -1,12 +1,12 @@
 import type { Dialect, PolicyPrinter } from '../../dialect';
 import { DEFAULT_ORDER } from '../../policy';
 import { HOST_TYPES, SET_TYPES } from './addresses';
-import { isGlobal, listTypes } from './kinds';
+import { findEnforced, isGlobal, listTypes } from './kinds';
 import { TIER_TYPES } from './order';
 import { printInOrder, printRules, spellName } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
-import { SCHEMAS, validateCalico } from './validate';
+import { buildSchemas, validateCalico } from './validate';
 
 /** Staged policies, of which Calico only logs what they would do. */
 const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'StagedKubernetesNetworkPolicy'].flatMap(
@@ -16,11 +16,12 @@ const STAGED_TYPES = ['StagedNetworkPolicy', 'StagedGlobalNetworkPolicy', 'Stage
 export const calico: Dialect = {
   kinds: ['NetworkPolicy', 'GlobalNetworkPolicy'].flatMap(listTypes).map((type) => ({ type, noun: 'Calico policy' })),
   relatedTypes: [...TIER_TYPES, ...SET_TYPES, ...HOST_TYPES, ...STAGED_TYPES],
-  schemas: SCHEMAS,
+  buildSchemas,
   syntax,
   storage: { ...storage, inertTypes: STAGED_TYPES },
   plugin: { id: 'calico', matchesPodsByAddress: 'yes', matchesNodesByAddress: 'yes' },
   lower: (resource, objects) => readPolicies({ resource, objects }),
+  findEnforced,
   printRules: (rule, policy) => printRules(rule, isGlobal(policy)),
   validate: validateCalico,
 };

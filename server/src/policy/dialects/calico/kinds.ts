@@ -17,3 +17,11 @@ export function isStoredDirectly({ group }: Resource): boolean {
 export function isGlobal({ kind }: Resource): boolean {
   return kind.includes('Global');
 }
+
+/** The policy that a staged one tries out. */
+export function findEnforced(resource: Resource): Resource | undefined {
+  const { kind } = resource;
+  if (kind === 'StagedKubernetesNetworkPolicy')
+    return { ...resource, group: 'networking.k8s.io', version: 'v1', kind: 'NetworkPolicy' };
+  return kind.startsWith('Staged') ? { ...resource, kind: kind.slice('Staged'.length) } : undefined;
+}

@@ -1,15 +1,17 @@
 import { parseCidrs } from '../../../kubernetes/cidr';
 import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
-  anything,
   integer,
   isEmpty,
   isTemplated,
   listOf,
+  mapOf,
   oneOf,
   openStruct,
   text,
+  unchecked,
   withHelp,
+  withSchema,
 } from '../../../kubernetes/validation/shapes';
 import { setField } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
@@ -80,6 +82,15 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
     },
     { confusions: { podSelector: 'selector', ipBlock: 'nets', cidr: 'nets' } },
   );
+  const path = openStruct({
+    exact: withHelp('The whole path.', text()),
+    prefix: withHelp('The start of the path.', text()),
+  });
+  const requests = openStruct({
+    methods: withHelp('Methods such as GET, of which any one will do.', listOf(text())),
+    paths: withHelp('Paths, of which any one will do.', listOf(path)),
+  });
+  const notes = openStruct({ annotations: withHelp('Keys and values for people and tools.', mapOf(text())) });
   const underSide = rejectAsMisplaced('it belongs under source or destination');
   const fields = {
     action: withHelp(
@@ -90,11 +101,11 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
     source: withHelp('Where the connection comes from.', side),
     destination: withHelp('Where it goes, with the ports.', side),
     notProtocol: withHelp('A protocol to leave out.', protocol),
-    ipVersion: withHelp('4 or 6.', integer(4, 6)),
+    ipVersion: withHelp('4 or 6.', withSchema({ enum: [4, 6] }, integer(4, 6))),
     icmp: withHelp('The ICMP messages that it matches.', icmp),
     notICMP: withHelp('ICMP messages to leave out.', icmp),
-    http: withHelp('The HTTP requests that it matches, behind a proxy.', anything),
-    metadata: anything,
+    http: withHelp('The HTTP requests that it matches, behind a proxy.', unchecked(requests)),
+    metadata: withHelp('Notes on the rule, which match nothing.', unchecked(notes)),
     ports: rejectAsMisplaced('it belongs under destination'),
     selector: underSide,
     namespaceSelector: underSide,

@@ -2,9 +2,9 @@
  * Finds what Calico's API server would reject or, in an object that is stored directly, what the CRDs or Felix would.
  */
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
+import { SPEC_FIELDS } from '../../../kubernetes/validation/network-policy';
 import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
-  anything,
   describeKind,
   distinct,
   flag,
@@ -13,6 +13,7 @@ import {
   oneOf,
   openStruct,
   text,
+  unchecked,
   withHelp,
 } from '../../../kubernetes/validation/shapes';
 import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
@@ -24,6 +25,8 @@ import { BUILT_IN_TIERS } from './order';
 import { HOST_SWITCHES } from './read';
 import { addressOrRange, number, plainly } from './shapes';
 import { ruleList, selectorWithout, type Strictness } from './validate-rules';
+
+type Fields = Readonly<Record<string, Check>>;
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const POLICY_NAME = new RegExp(`^${LABEL}(\\.${LABEL})?$|^(knp|ossg)\\.default\\.`);
@@ -46,27 +49,41 @@ const SPEC_KEYS = [
   ...['order', 'tier', 'applyOnForward', ...HOST_SWITCHES, 'nets', 'defaultAction'],
 ];
 
-const POLICY_SPECS = [false, true].map((isGlobal) =>
-  [false, true].map((isServed) => makeSpecCheck({ isGlobal, isServed })),
-);
+/** The checks of a policy's spec that have been needed so far, by strictness. */
+const specChecks = new Map<string, Check>();
 
-export const SCHEMAS = API_VERSIONS.flatMap((apiVersion) => {
-  const describe = (kind: string, help: string, spec: Check): KindSchema =>
-    describeKind(apiVersion, kind, help, objectWith({ spec }, isClusterScoped(kind) ? 'cluster' : 'namespaced'));
-  const specOf = (isGlobal: boolean): Check => withHelp(SPEC_HELP, makeSpecCheck({ isGlobal, isServed: true }));
+export function buildSchemas(): KindSchema[] {
+  const stagedAction = withHelp(
+    'The change to try out. Set unless it says otherwise. Delete takes no rules.',
+    oneOf('Set', 'Delete', 'Learn', 'Ignore'),
+  );
+  const specOf = (isGlobal: boolean, moreFields?: Fields): Check =>
+    withHelp(SPEC_HELP, makeSpecCheck({ isGlobal, isServed: true }, moreFields));
   const addresses = withHelp('The addresses.', networkSet);
-  return [
-    describe('NetworkPolicy', "Calico's policy, with ordered rules that can also deny.", specOf(false)),
-    describe('GlobalNetworkPolicy', "Calico's policy for pods of any namespace, or for hosts.", specOf(true)),
-    describe('NetworkSet', 'Addresses that the Calico policies of a namespace select by label.', addresses),
-    describe('GlobalNetworkSet', 'Addresses that any Calico policy can select by label.', addresses),
-    describe(
+  const kinds = [
+    ['NetworkPolicy', "Calico's policy, with ordered rules that can also deny.", specOf(false)],
+    ['GlobalNetworkPolicy', "Calico's policy for pods of any namespace, or for hosts.", specOf(true)],
+    ['NetworkSet', 'Addresses that the Calico policies of a namespace select by label.', addresses],
+    ['GlobalNetworkSet', 'Addresses that any Calico policy can select by label.', addresses],
+    [
       'Tier',
       'A group of Calico policies that decides before or after others.',
       withHelp('Its place in the order.', tier),
+    ],
+    ['StagedNetworkPolicy', "Logs what Calico's NetworkPolicy would do.", specOf(false, { stagedAction })],
+    ['StagedGlobalNetworkPolicy', 'Logs what a GlobalNetworkPolicy would do.', specOf(true, { stagedAction })],
+    [
+      'StagedKubernetesNetworkPolicy',
+      'Logs what a NetworkPolicy of Kubernetes would do.',
+      withHelp(SPEC_HELP, openStruct({ ...SPEC_FIELDS, stagedAction })),
+    ],
+  ] as const;
+  return API_VERSIONS.flatMap((apiVersion) =>
+    kinds.map(([kind, help, spec]) =>
+      describeKind(apiVersion, kind, help, objectWith({ spec }, isClusterScoped(kind) ? 'cluster' : 'namespaced')),
     ),
-  ];
-});
+  );
+}
 
 export function validateCalico(resource: Resource): readonly Problem[] {
   const problems: Problem[] = [];
@@ -76,7 +93,7 @@ export function validateCalico(resource: Resource): readonly Problem[] {
   if (kind === 'Tier') checkTier(resource, problems);
   else if (kind.endsWith('NetworkSet')) networkSet(spec, problems);
   else if (/^(Staged)?(Global)?NetworkPolicy$/.test(kind)) {
-    POLICY_SPECS[Number(isGlobal(resource))]?.[Number(isServed)]?.(spec, problems);
+    getSpecCheck({ isGlobal: isGlobal(resource), isServed })(spec, problems);
     if (isServed && name.exists) policyName(name, problems);
   }
   return isServed ? problems : problems.map(blameFelix);
@@ -87,7 +104,14 @@ function blameFelix(problem: Problem): Problem {
   return { ...problem, message: problem.message.replace(/^The API server rejects/, 'Calico rejects or ignores') };
 }
 
-function makeSpecCheck(strictness: Strictness): Check {
+function getSpecCheck(strictness: Strictness): Check {
+  const key = `${strictness.isGlobal} ${strictness.isServed}`;
+  const check = specChecks.get(key) ?? makeSpecCheck(strictness);
+  specChecks.set(key, check);
+  return check;
+}
+
+function makeSpecCheck(strictness: Strictness, moreFields: Fields = {}): Check {
   const selector = selectorWithout('global', strictness);
   const onlyGlobal = (check: Check): Check =>
     strictness.isGlobal ? check : rejectAsMisplaced('only a GlobalNetworkPolicy has this field');
@@ -109,11 +133,15 @@ function makeSpecCheck(strictness: Strictness): Check {
       order: withHelp('Policies with a lower number decide first. A NetworkPolicy of Kubernetes has 1000.', number),
       tier: withHelp('The Tier that it belongs to. "default" unless it says otherwise.', text()),
       serviceAccountSelector: withHelp('Limits it to pods whose service account matches.', selector),
-      performanceHints: listOf(anything),
+      performanceHints: withHelp(
+        'Asks Felix to prepare the policy ahead of need.',
+        listOf(unchecked(oneOf('AssumeNeededOnEveryNode'))),
+      ),
       namespaceSelector: onlyGlobal(withHelp('Limits it to the namespaces that match.', selector)),
       preDNAT: onlyGlobal(withHelp('For hosts: decides before addresses are translated.', flag)),
       doNotTrack: onlyGlobal(withHelp('For hosts: decides without tracking connections.', flag)),
       applyOnForward: onlyGlobal(withHelp('For hosts: also decides what they forward.', flag)),
+      ...moreFields,
     },
     { confusions: { podSelector: 'selector', policyTypes: 'types' }, whole: checkHostSwitches },
   );

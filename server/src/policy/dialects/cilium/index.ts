@@ -4,7 +4,7 @@ import { CIDR_GROUP, IGNORED_LABEL, isNamespaced } from './keys';
 import { printPolicy, printRules } from './print';
 import { readPolicies } from './read';
 import { storage, syntax } from './syntax';
-import { SCHEMAS, validateCilium } from './validate';
+import { buildSchemas, validateCilium } from './validate';
 
 const NAMESPACED_TYPE = 'CiliumNetworkPolicy.cilium.io';
 
@@ -19,7 +19,7 @@ export const cilium: Dialect = {
     proxyClass: /cilium/,
     ignoredLabels: { keys: IGNORED_LABEL, by: 'Cilium' },
   },
-  schemas: SCHEMAS,
+  buildSchemas,
   syntax,
   storage,
   lower: readPolicies,

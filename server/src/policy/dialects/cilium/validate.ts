@@ -11,7 +11,6 @@ import {
   type Problem,
 } from '../../../kubernetes/validation/problem';
 import {
-  anything,
   describeKind,
   flag,
   isTemplated,
@@ -24,6 +23,7 @@ import { checkSlippedKeys } from '../../../kubernetes/validation/slipped-keys';
 import { appendItem, removeField, setField, type Fix } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
 import { getType, type Resource } from '../../../manifests/resource';
+import type { KindSchema } from '../../../manifests/schema';
 import type { Direction } from '../../policy';
 import {
   CIDR_GROUP,
@@ -39,11 +39,16 @@ import {
   splitKey,
 } from './keys';
 import { anyText, cidr, cidrRule, domain, entity, port, selector, warnOfDropped } from './shapes';
+import {
+  describeAuthentication,
+  describeCloudGroup,
+  describeIcmp,
+  describeLog,
+  describeProxyFields,
+  describeRequest,
+  describeSpecLabels,
+} from './unchecked-shapes';
 
-const layer7 = openStruct({
-  dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
-  http: withHelp('The HTTP requests that may pass.', listOf(anything)),
-});
 const service = openStruct({
   k8sService: withHelp(
     'One Service by its name.',
@@ -67,62 +72,38 @@ const service = openStruct({
   ),
 });
 
-const spec = openStruct(
-  {
-    endpointSelector: withHelp('The pods that the policy is for.', selector),
-    nodeSelector: withHelp('The nodes that a cluster-wide policy is for, in place of pods.', selector),
-    ingress: withHelp(
-      'The connections that the pods accept. Any rule closes them to all others.',
-      rulesOf('ingress', 'allow'),
-    ),
-    egress: withHelp(
-      'The connections that the pods may make. Any rule closes them to all others.',
-      rulesOf('egress', 'allow'),
-    ),
-    ingressDeny: withHelp('Incoming connections that are denied, whatever allows them.', rulesOf('ingress', 'deny')),
-    egressDeny: withHelp('Outgoing connections that are denied, whatever allows them.', rulesOf('egress', 'deny')),
-    enableDefaultDeny: withHelp(
-      'Lets the policy add rules without isolating the pods.',
-      openStruct({
-        ingress: withHelp('Whether its ingress rules close the pods to all else.', flag),
-        egress: withHelp('Whether its egress rules close the pods to all else.', flag),
-      }),
-    ),
-    description: withHelp('What the policy is for, in words.', anyText),
-    labels: anything,
-    policyTypes: rejectAsMisplaced('there is no such field. A direction is isolated by having a rule'),
-  },
-  { confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' }, whole: checkSpec },
-);
 const SPEC_KEYS = ['endpointSelector', 'nodeSelector', 'podSelector', 'enableDefaultDeny', ...RULE_LISTS];
-const specs = listOf(spec);
 const cidrGroup = openStruct(
   { externalCIDRs: withHelp('The ranges of addresses in the group.', listOf(cidr)) },
   { confusions: { cidrs: 'externalCIDRs' } },
 );
 
-const POLICY_FIELDS = { spec: withHelp(SPEC_HELP, spec), specs: withHelp('Several specs in one object.', specs) };
+let specCheck: Check | undefined;
 
-export const SCHEMAS = [
-  describeKind(
-    'cilium.io/v2',
-    NAMESPACED,
-    "Cilium's policy, which can also deny, and name domains and entities.",
-    objectWith(POLICY_FIELDS, 'namespaced'),
-  ),
-  describeKind(
-    'cilium.io/v2',
-    'CiliumClusterwideNetworkPolicy',
-    "Cilium's policy for pods of any namespace, or for nodes.",
-    objectWith(POLICY_FIELDS, 'cluster'),
-  ),
-  describeKind(
-    'cilium.io/v2',
-    'CiliumCIDRGroup',
-    'Ranges of addresses that Cilium policies refer to by name.',
-    objectWith({ spec: withHelp('The ranges.', cidrGroup) }, 'cluster'),
-  ),
-];
+export function buildSchemas(): KindSchema[] {
+  const spec = getSpecCheck();
+  const fields = { spec: withHelp(SPEC_HELP, spec), specs: withHelp('Several specs in one object.', listOf(spec)) };
+  return [
+    describeKind(
+      'cilium.io/v2',
+      NAMESPACED,
+      "Cilium's policy, which can also deny, and name domains and entities.",
+      objectWith(fields, 'namespaced'),
+    ),
+    describeKind(
+      'cilium.io/v2',
+      'CiliumClusterwideNetworkPolicy',
+      "Cilium's policy for pods of any namespace, or for nodes.",
+      objectWith(fields, 'cluster'),
+    ),
+    describeKind(
+      'cilium.io/v2',
+      'CiliumCIDRGroup',
+      'Ranges of addresses that Cilium policies refer to by name.',
+      objectWith({ spec: withHelp('The ranges.', cidrGroup) }, 'cluster'),
+    ),
+  ];
+}
 
 export function validateCilium(resource: Resource): Problem[] {
   const problems: Problem[] = [];
@@ -132,15 +113,55 @@ export function validateCilium(resource: Resource): Problem[] {
   checkSlippedKeys(root, isGroup ? ['externalCIDRs'] : SPEC_KEYS, problems);
   if (isGroup) cidrGroup(root.get('spec'), problems);
   else {
+    const spec = getSpecCheck();
     if (root.get('spec').exists) spec(root.get('spec'), problems);
-    specs(root.get('specs'), problems);
+    listOf(spec)(root.get('specs'), problems);
     if (isNamespaced(resource)) for (const each of listSpecs(resource)) checkNamespaced(resource, each, problems);
   }
   return problems;
 }
 
+function getSpecCheck(): Check {
+  return (specCheck ??= makeSpecCheck());
+}
+
+function makeSpecCheck(): Check {
+  return openStruct(
+    {
+      endpointSelector: withHelp('The pods that the policy is for.', selector),
+      nodeSelector: withHelp('The nodes that a cluster-wide policy is for, in place of pods.', selector),
+      ingress: withHelp(
+        'The connections that the pods accept. Any rule closes them to all others.',
+        rulesOf('ingress', 'allow'),
+      ),
+      egress: withHelp(
+        'The connections that the pods may make. Any rule closes them to all others.',
+        rulesOf('egress', 'allow'),
+      ),
+      ingressDeny: withHelp('Incoming connections that are denied, whatever allows them.', rulesOf('ingress', 'deny')),
+      egressDeny: withHelp('Outgoing connections that are denied, whatever allows them.', rulesOf('egress', 'deny')),
+      enableDefaultDeny: withHelp(
+        'Lets the policy add rules without isolating the pods.',
+        openStruct({
+          ingress: withHelp('Whether its ingress rules close the pods to all else.', flag),
+          egress: withHelp('Whether its egress rules close the pods to all else.', flag),
+        }),
+      ),
+      description: withHelp('What the policy is for, in words.', anyText),
+      labels: withHelp("Labels of this spec, by which Cilium's tools find it.", describeSpecLabels()),
+      log: withHelp('A mark for the flows that it decides.', describeLog()),
+      policyTypes: rejectAsMisplaced('there is no such field. A direction is isolated by having a rule'),
+    },
+    { confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' }, whole: checkSpec },
+  );
+}
+
 function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
   const [prefix, opposite] = [PEER_PREFIX[direction], PEER_PREFIX[direction === 'ingress' ? 'egress' : 'ingress']];
+  const layer7 = openStruct({
+    dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
+    http: withHelp('The HTTP requests that may pass.', listOf(describeRequest())),
+  });
   const entry = openStruct(
     {
       ports: withHelp('Ports, of which any one will do.', listOf(port)),
@@ -148,6 +169,7 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
         action === 'allow'
           ? withHelp('Limits what may be asked on these ports.', layer7)
           : rejectAsMisplaced('a deny rule cannot look at requests'),
+      ...(action === 'allow' && describeProxyFields()),
       port: rejectAsMisplaced('a port belongs in the list "ports"'),
     },
     { whole: (field, problems) => checkEntry(field, direction, problems) },
@@ -164,7 +186,7 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
     [`${prefix}CIDR`]: withHelp('Ranges of addresses outside the cluster.', listOf(cidr)),
     [`${prefix}CIDRSet`]: withHelp('Ranges of addresses with exceptions, or groups of them.', listOf(cidrRule)),
     [`${prefix}Nodes`]: withHelp('Nodes by their labels.', listOf(selector)),
-    [`${prefix}Groups`]: listOf(anything),
+    [`${prefix}Groups`]: withHelp('The addresses of groups at a cloud provider.', listOf(describeCloudGroup())),
     [`${prefix}Requires`]: listOf(selector),
     toServices:
       direction === 'egress'
@@ -188,7 +210,10 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
       {
         ...peers,
         toPorts: withHelp('The ports that the rule is for. Without it, all of them.', listOf(entry)),
-        icmps: withHelp('The ICMP messages that the rule is for.', listOf(anything)),
+        icmps: withHelp('The ICMP messages that the rule is for.', listOf(describeIcmp())),
+        ...(action === 'allow' && {
+          authentication: withHelp('Whether both ends must prove who they are.', describeAuthentication()),
+        }),
       },
       {
         confusions,

@@ -4,14 +4,18 @@ import { isLiteral } from '../../../manifests/placeholders';
 import { getType, type Resource } from '../../../manifests/resource';
 import type { Dialect, PolicyKind } from '../../dialect';
 import type { Policy, Section } from '../../policy';
+import { opensAllPorts } from '../../specs';
 import { doubtPolicy } from '../../unread';
+import { printAdminRules } from '../admin/print';
+import { printRule } from '../kubernetes/write';
 import { outlineAntrea } from './antrea';
 import { isolateApplication, outlineApplicationPolicy, outlineClusterPolicy } from './eks';
 import { isolateForDomains, outlineFqdnPolicy } from './gke';
 import { outlineEgressFirewall } from './openshift';
-import { SCHEMAS } from './schemas';
+import { printAntreaRules, printFirewallRules } from './print';
+import { buildSchemas } from './schemas';
 
-interface ForeignKind extends PolicyKind {
+interface ForeignKind extends PolicyKind, Pick<Dialect, 'printRules'> {
   /** Policies that take in all that the object could decide. */
   readonly outline: (resource: Resource) => Policy[];
   /** A policy for what the object is sure to close, whatever its rules turn out to allow. */
@@ -24,25 +28,57 @@ const KINDS: readonly ForeignKind[] = [
     type: 'ApplicationNetworkPolicy.networking.k8s.aws',
     outline: outlineApplicationPolicy,
     isolate: isolateApplication,
+    printRules: (rule) => [printRule(rule)],
   },
-  { type: 'ClusterNetworkPolicy.networking.k8s.aws', noun: 'EKS ClusterNetworkPolicy', outline: outlineClusterPolicy },
-  { type: 'NetworkPolicy.crd.antrea.io', noun: 'Antrea NetworkPolicy', outline: outlineAntrea },
-  { type: 'ClusterNetworkPolicy.crd.antrea.io', noun: 'Antrea ClusterNetworkPolicy', outline: outlineAntrea },
-  { type: 'EgressFirewall.k8s.ovn.org', isFirewall: true, outline: outlineEgressFirewall },
-  { type: 'EgressNetworkPolicy.network.openshift.io', isFirewall: true, outline: outlineEgressFirewall },
+  {
+    type: 'ClusterNetworkPolicy.networking.k8s.aws',
+    noun: 'EKS ClusterNetworkPolicy',
+    outline: outlineClusterPolicy,
+    printRules: (rule) => printAdminRules(rule, { action: 'Accept', portsKey: 'ports' }),
+  },
+  {
+    type: 'NetworkPolicy.crd.antrea.io',
+    noun: 'Antrea NetworkPolicy',
+    outline: outlineAntrea,
+    printRules: printAntreaRules,
+  },
+  {
+    type: 'ClusterNetworkPolicy.crd.antrea.io',
+    noun: 'Antrea ClusterNetworkPolicy',
+    outline: outlineAntrea,
+    printRules: printAntreaRules,
+  },
+  {
+    type: 'EgressFirewall.k8s.ovn.org',
+    isFirewall: true,
+    outline: outlineEgressFirewall,
+    printRules: printFirewallRules,
+  },
+  {
+    type: 'EgressNetworkPolicy.network.openshift.io',
+    isFirewall: true,
+    outline: outlineEgressFirewall,
+    // The rules of this kind have no ports.
+    printRules: (rule) => (opensAllPorts(rule) ? printFirewallRules(rule) : []),
+  },
 ];
 
 export const foreign: Dialect = {
   kinds: KINDS,
-  schemas: SCHEMAS,
+  buildSchemas,
+  printRules: (rule, policy) => findKind(policy)?.printRules?.(rule, policy) ?? [],
   lower(resource) {
-    const kind = KINDS.find(({ type }) => type === getType(resource));
+    const kind = findKind(resource);
     return (kind?.outline(resource) ?? []).flatMap((outline) => {
       const isolation = isSubjectKnown(outline) ? kind?.isolate?.(outline) : undefined;
       return isolation ? [doubtOutline(dropIsolation(outline)), isolation] : [doubtOutline(outline)];
     });
   },
 };
+
+function findKind(resource: Resource): ForeignKind | undefined {
+  return KINDS.find(({ type }) => type === getType(resource));
+}
 
 /**
  * Whether an outline's subject is certain. A selector that is missing or a template is only taken to select every pod.

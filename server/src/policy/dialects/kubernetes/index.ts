@@ -11,7 +11,7 @@ export const NETWORK_POLICY = 'NetworkPolicy.networking.k8s.io';
 
 export const kubernetes: Dialect = {
   kinds: [{ type: NETWORK_POLICY }],
-  schemas: [NETWORK_POLICY_SCHEMA],
+  buildSchemas: () => [NETWORK_POLICY_SCHEMA],
   storage: {
     defaultsOf: (spec) => ({
       podSelector: {},
