@@ -9,7 +9,12 @@ import { describeWithPrograms } from '../support/programs';
 import { cloneInto, expectWorkingInstall, makeScratchFolder, runWith } from './support';
 
 /** Between them, these load every bundle that runs on Node, write files, start programs and use the network. */
-const SAMPLE = ['test/cli/fix.test.ts', 'test/protocol/fetch.test.ts', 'test/protocol/cluster.test.ts'];
+const SAMPLE = [
+  'test/cli/fix.test.ts',
+  'test/cli/match-conditions.test.ts',
+  'test/protocol/fetch.test.ts',
+  'test/protocol/cluster.test.ts',
+];
 
 for (const version of Object.values(OLD_NODES)) {
   const node = locateNode(version);
