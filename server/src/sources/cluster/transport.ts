@@ -10,6 +10,7 @@ import { requireContext, type Context, type ResolvedContext } from './kubeconfig
 import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
 import type { LoginOptions } from './login-program';
 import { chooseProxy, createProxyAgent, getHost } from './proxy';
+import { listSystemRoots } from './system-roots';
 
 export { listContexts } from './kubeconfig';
 
@@ -42,7 +43,7 @@ export class Transport {
     const { signal } = options;
     const resolved = requireContext(options.context);
     const { context, address, cluster } = resolved;
-    const trust = address.protocol === 'https:' ? readTrust(resolved) : {};
+    const trust = readTrust(resolved);
     this.context = context;
     this.login = new Login(resolved, options, options.credentials);
     this.client = address.protocol === 'https:' ? https : http;
@@ -108,10 +109,13 @@ export class Transport {
   }
 }
 
-function readTrust({ cluster }: ResolvedContext): ConnectionOptions {
+/** Which certificates to accept from the server and its proxy. kubectl ignores the settings of an `http://` server. */
+function readTrust({ address, cluster }: ResolvedContext): ConnectionOptions {
+  const hasTls = address.protocol === 'https:';
+  const named = hasTls && readPem(cluster, 'certificate-authority');
   return {
-    ca: readPem(cluster, 'certificate-authority'),
-    rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
+    ca: named ? [named] : listSystemRoots(process.env),
+    rejectUnauthorized: !(hasTls && cluster['insecure-skip-tls-verify']),
     // kubectl trusts any certificate that the kubeconfig gives, also one that is not a root.
     allowPartialTrustChain: true,
   };
