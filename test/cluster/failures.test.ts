@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { ApiOptions } from '../../server/src/sources/cluster/api';
+import { withApi, type ApiOptions } from '../../server/src/sources/cluster/api';
 import { readCluster } from '../../server/src/sources/cluster/read';
 import { temporaryFolder } from '../support/folder';
 import { runningPod } from '../support/live';
@@ -88,6 +88,20 @@ test('a call has a time limit, and can be cancelled', async () => {
   await expect(read({ signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
 });
 
+test('a redirect is not followed to another server, without end, or with a dry run', async () => {
+  const { mock, failure } = await start();
+  const other = await startMockCluster(path.join(temporaryFolder(), 'kubeconfig'));
+  onTestFinished(() => other.stop());
+  mock.intercept = () => ({ status: 307, headers: { Location: `${other.server}/apis` } });
+  expect(await failure()).toContain(`${mock.server} redirects to ${other.server}. If that is the cluster`);
+  expect(other.calls).toEqual([]);
+
+  mock.intercept = () => ({ status: 307, headers: { Location: PODS } });
+  expect(await failure()).toBe(`${mock.server} redirects without end`);
+  expect(await withApi({}, (api) => api.dryRunCreate(PODS, {}))).toMatchObject({ status: 307 });
+  expect(mock.calls.filter(({ method }) => method === 'POST')).toHaveLength(1);
+});
+
 test('a server that drops out is named', async () => {
   const { mock, failure } = await start();
   mock.intercept = () => (mock.stop(), 'hang');
@@ -103,6 +117,8 @@ test('a kubeconfig that is missing, broken or lacks the context leads nowhere', 
   expect(await failure()).toBe(
     `${kubeconfig} cannot be read as a kubeconfig: users.0.user.as-groups has the wrong type`,
   );
+  writeFileSync(kubeconfig, `users: ${'['.repeat(300)}${']'.repeat(300)}`);
+  expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: it nests more than 200 levels deep`);
   writeFileSync(kubeconfig, '');
   expect(await failure()).toBe('the kubeconfig has no current context');
   vi.stubEnv('KUBECONFIG', `${kubeconfig}.gone`);

@@ -3,13 +3,14 @@ import { setTimeout } from 'node:timers/promises';
 import type { Context } from './kubeconfig';
 import type { CredentialCache } from './login';
 import type { LoginConsole } from './login-program';
-import type { Transport } from './transport';
+import type { Exchange, Transport } from './transport';
 
 /** The options for `pMap` that keep many requests from flooding the API server. */
 export const FEW_AT_ONCE = { concurrency: 6 };
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const MOST_ATTEMPTS = 5;
+const MOST_REDIRECTS = 10;
 const MOST_RESTARTS = 3;
 const PAGE_SIZE = 500;
 
@@ -104,7 +105,7 @@ export class Api {
     const url = new URL(server + path);
     url.search = new URLSearchParams(query).toString();
     for (let attempt = 1; ; attempt += 1) {
-      const { response, content } = await this.transport.send(url, body);
+      const { response, content } = await (body === undefined ? this.follow(url) : this.transport.send(url, body));
       const status = response.statusCode ?? 0;
       const wait = findSecondsToWait(response);
       if (wait === undefined)
@@ -112,6 +113,22 @@ export class Api {
       if (attempt === MOST_ATTEMPTS || wait > this.timeout) throw new Error(`${server} is too busy. Try again later`);
       await setTimeout(wait * 1000, undefined, { signal: this.signal });
     }
+  }
+
+  /** Reads an address, following redirects. A dry run follows none, since the new address could make it a real write. */
+  private async follow(url: URL, redirects = 0): Promise<Exchange> {
+    const exchange = await this.transport.send(url, undefined);
+    const { statusCode = 0, headers } = exchange.response;
+    if (statusCode < 300 || statusCode >= 400 || !headers.location) return exchange;
+    const { server } = this.context;
+    const next = URL.canParse(headers.location, url.href) ? new URL(headers.location, url) : undefined;
+    // The login is meant for this server alone.
+    if (next?.origin !== url.origin)
+      throw new Error(
+        `${server} redirects to ${next?.origin ?? 'an invalid address'}. If that is the cluster, name it in the kubeconfig`,
+      );
+    if (redirects === MOST_REDIRECTS) throw new Error(`${server} redirects without end`);
+    return this.follow(next, redirects + 1);
   }
 
   private parseReply(content: string, status: number): unknown {

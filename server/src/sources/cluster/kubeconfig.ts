@@ -5,9 +5,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
+import { listDocumentSpans } from '../../manifests/documents';
 import { decodeText } from '../../manifests/encoding';
+import { LimitExceeded } from '../../manifests/limits';
+import { toJson } from '../../manifests/nodes';
+import { parseSpan } from '../../manifests/parse';
+import { toPosition } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 
@@ -35,7 +39,8 @@ export type UserEntry = Kubeconfig['users'][number]['user'];
 
 // To kubectl, a field that is null or empty is the same as one that is absent.
 const text = z.preprocess((value) => value ?? '', z.string());
-const flag = z.preprocess((value) => value ?? false, z.union([z.boolean(), z.stringbool()]));
+const data = z.union([text, z.array(z.number()).transform((bytes) => Buffer.from(bytes).toString('base64'))]);
+const flag = z.preprocess((value) => value ?? false, z.boolean());
 const fileIn = (folder: string) => text.transform((name) => name && path.resolve(folder, name));
 const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
 const mapOf = <Value extends z.ZodType>(value: Value) => z.preprocess((map) => map ?? {}, z.record(z.string(), value));
@@ -57,7 +62,7 @@ function createClusterSchema(folder: string) {
     'tls-server-name': text,
     'insecure-skip-tls-verify': flag,
     'certificate-authority': fileIn(folder),
-    'certificate-authority-data': text,
+    'certificate-authority-data': data,
     'proxy-url': text,
     'disable-compression': flag,
     extensions: listOf(fields({ name: text, extension: z.unknown().optional() })),
@@ -77,9 +82,9 @@ function createUserSchema(folder: string) {
   });
   return fields({
     'client-certificate': fileIn(folder),
-    'client-certificate-data': text,
+    'client-certificate-data': data,
     'client-key': fileIn(folder),
-    'client-key-data': text,
+    'client-key-data': data,
     token: text,
     tokenFile: fileIn(folder),
     username: text,
@@ -141,7 +146,7 @@ export function parseAddress(written: string): URL | undefined {
 /** Merges the kubeconfig files that exist. The first file that defines a name gives the whole entry. */
 function loadKubeconfig(): Kubeconfig {
   const named = (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
-  const candidates = named.length > 0 ? named : [path.join(homedir(), '.kube', 'config')];
+  const candidates = named.length > 0 ? named : [locateDefaultKubeconfig()];
   const parts = candidates.flatMap((file) => loadFile(file) ?? []);
   if (parts.length === 0) throw new Error(`there is no kubeconfig at ${formatList(candidates, 'or')}`);
   const merge = <Entry extends { name: string }>(pick: (part: Kubeconfig) => Entry[]): Entry[] =>
@@ -154,20 +159,42 @@ function loadKubeconfig(): Kubeconfig {
   };
 }
 
+/** On Windows, kubectl looks in two more home folders before the one that Node knows. */
+function locateDefaultKubeconfig(): string {
+  const { HOME = '', HOMEDRIVE = '', HOMEPATH = '' } = process.env;
+  const locateIn = (home: string): string => path.join(home, '.kube', 'config');
+  const others = process.platform === 'win32' ? [HOME, HOMEDRIVE && HOMEPATH && HOMEDRIVE + HOMEPATH] : [];
+  return others.filter(Boolean).map(locateIn).find(existsSync) ?? locateIn(homedir());
+}
+
 /** Reads one kubeconfig. No error message quotes the file, since it holds credentials. */
 function loadFile(file: string): Kubeconfig | undefined {
   if (!existsSync(file)) return undefined;
   const refuse = (why: string): never => {
     throw new Error(`${file} cannot be read as a kubeconfig: ${why}`);
   };
-  const contents = readNamedFile(file, 'kubeconfig');
-  const [document] = parseAllDocuments(contents, { merge: true, uniqueKeys: false, logLevel: 'silent' });
-  const [error] = document?.errors ?? [];
-  if (error) return refuse(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
-  const result = createSchema(path.dirname(file)).safeParse(document?.toJS());
+  const { value, fault } = parseFirstDocument(readNamedFile(file, 'kubeconfig'));
+  if (fault) return refuse(fault);
+  const result = createSchema(path.dirname(file)).safeParse(value);
   if (result.success) return result.data;
   const place = result.error.issues[0]?.path.join('.') ?? '';
   return refuse(`${place || 'its content'} has the wrong type`);
+}
+
+/** Parses YAML or JSON as kubectl does, which ignores whatever follows the first document. */
+export function parseFirstDocument(text: string): { value?: unknown; fault?: string } {
+  const file = { path: '', text };
+  try {
+    for (const span of listDocumentSpans(file)) {
+      const { root, error } = parseSpan(span, undefined, { rendered: true });
+      if (error) return { fault: `line ${toPosition(file, error.at.start).line + 1} is not valid YAML` };
+      if (root) return { value: toJson(root) };
+    }
+    return {};
+  } catch (error) {
+    if (error instanceof LimitExceeded) return { fault: error.message };
+    throw error;
+  }
 }
 
 /** @param role What the file is, such as the field of the kubeconfig that names it. */
