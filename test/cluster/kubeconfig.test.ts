@@ -1,11 +1,13 @@
 /** Each form of kubeconfig, tried with JobNet and with kubectl. The server must see the same from both. */
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { satisfies } from 'semver';
 import { expect, onTestFinished, test } from 'vitest';
-import { createCertificate, toBase64 } from '../support/certificates';
+import { stringify } from 'yaml';
+import { createCertificate, toBase64, type Certificate } from '../support/certificates';
 import { CLI } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
 import { deviceCodeUser, EXEC_VERSION, startMockCluster, TOKEN, writeKubeconfig } from '../support/mock-cluster';
@@ -15,6 +17,7 @@ import { describeWithPrograms } from '../support/programs';
 const BEARER = { authorization: [`Bearer ${TOKEN}`] };
 /** No resolver knows this name, so only a proxy can lead to it. */
 const NAME = 'cluster.test';
+const MANY_USERS = Array.from({ length: 1000 }, (_, at) => `- name: u${at}\n  user:\n    token: ${'x'.repeat(6000)}\n`);
 
 describeWithPrograms('a kubeconfig in JobNet', ['openssl', 'kubectl'], () => {
   testForms(process.execPath, [CLI, 'compare', '.']);
@@ -25,12 +28,12 @@ describeWithPrograms('a kubeconfig in kubectl', ['openssl', 'kubectl'], ({ kubec
 });
 
 function testForms(client: string, args: string[]) {
-  async function start({ tls = true, names = ['IP:127.0.0.1'] } = {}) {
-    const [folder, certificate] = [temporaryFolder(), createCertificate('server', names)];
+  async function start({ tls = true, names = ['IP:127.0.0.1'], issuer = undefined as Certificate | undefined } = {}) {
+    const [folder, certificate] = [temporaryFolder(), createCertificate('server', names, issuer)];
     const kubeconfig = path.join(folder, 'kubeconfig');
     const mock = await startMockCluster(kubeconfig, [], tls ? certificate : undefined);
     onTestFinished(() => mock.stop());
-    const write = (name: string, text: string) => {
+    const write = (name: string, text: string | Buffer) => {
       writeFileSync(path.join(folder, name), text, { mode: 0o700 });
       return path.join(folder, name);
     };
@@ -49,7 +52,7 @@ function testForms(client: string, args: string[]) {
     /** A login program beside the kubeconfig, which saves what it is told as `login.told`. */
     const loginProgram = (status: object, fields: object = {}) => {
       write('login.json', JSON.stringify({ apiVersion: EXEC_VERSION, kind: 'ExecCredential', status }));
-      write('login', '#!/bin/sh\necho "[$KUBERNETES_EXEC_INFO, \\"$1 $TEAM\\"]" >> "$0.told"; cat "$0.json"');
+      write('login', '#!/bin/sh\necho "[$KUBERNETES_EXEC_INFO, \\"$1 $TEAM\\"]" >> "$0.told"; /bin/cat "$0.json"');
       return { exec: { apiVersion: EXEC_VERSION, interactiveMode: 'Never', command: './login', ...fields } };
     };
     const told = () => JSON.parse(readFileSync(path.join(folder, 'login.told'), 'utf8'));
@@ -172,6 +175,31 @@ function testForms(client: string, args: string[]) {
     expect(await identify()).toEqual(BEARER);
   });
 
+  test("a login program is found on the caller's PATH, whatever PATH it is given", async () => {
+    const { mock, folder, write, identify, loginProgram } = await start();
+    write('team-login', `#!/bin/sh\nexec '${folder}/login'`);
+    mock.logInAs(loginProgram({ token: TOKEN }, { command: 'team-login', env: [{ name: 'PATH', value: '/missing' }] }));
+    expect(await identify({ PATH: `${folder}:${process.env.PATH}` })).toEqual(BEARER);
+  });
+
+  test('a login program may print YAML', async () => {
+    const { mock, write, identify, loginProgram } = await start();
+    mock.logInAs(loginProgram({}));
+    const status = { token: TOKEN, expirationTimestamp: '2999-01-01T00:00:00Z' };
+    write('login.json', stringify({ apiVersion: EXEC_VERSION, kind: 'ExecCredential', status }));
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('with no terminal, a login program reads no input, and one that insists on a terminal is not run', async () => {
+    const { mock, write, run, identify, loginProgram, told } = await start();
+    mock.logInAs(loginProgram({ token: TOKEN }, { interactiveMode: 'Always' }));
+    await expect(run()).rejects.toThrow(/a terminal/);
+    expect(told).toThrow('ENOENT');
+    mock.logInAs(loginProgram({ token: TOKEN }, { interactiveMode: 'IfAvailable' }));
+    write('login', '#!/bin/sh\nread -r code || cat "$0.json"');
+    expect(await identify()).toEqual(BEARER);
+  });
+
   test('a device code is shown while its program waits', async () => {
     const { mock, folder, write, run } = await start();
     mock.logInAs(deviceCodeUser(path.join(folder, 'approval')));
@@ -204,6 +232,103 @@ function testForms(client: string, args: string[]) {
     expect(mock.calls).toEqual([]);
     mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': null, 'insecure-skip-tls-verify': true });
     expect(await identify()).toEqual(BEARER);
+  });
+
+  test("with no authority in the kubeconfig, the system's are trusted", async () => {
+    const issuer = createCertificate('authority');
+    const { mock, write, run, identify } = await start({ issuer });
+    const SSL_CERT_FILE = write('roots.pem', `# Ours\n${createCertificate('other').cert}${issuer.cert}`);
+    const SSL_CERT_DIR = ['/missing', temporaryFolder({ 'ours.crt': issuer.cert, 'old/notes': 'Hi' })].join(':');
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': null });
+    await expect(run()).rejects.toThrow(/unknown authority|UNABLE_TO_|SELF_SIGNED/);
+    expect(await identify({ SSL_CERT_FILE })).toEqual(BEARER);
+    expect(await identify({ SSL_CERT_DIR })).toEqual(BEARER);
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': toBase64(createCertificate('other').cert) });
+    await expect(run({ SSL_CERT_FILE })).rejects.toThrow(/unknown authority|UNABLE_TO_|SELF_SIGNED/);
+  });
+
+  const knowsPartialChains = client !== process.execPath || satisfies(process.version, '^20.18 || >=22.9');
+  test.runIf(knowsPartialChains)('the authority need not be a root', async () => {
+    const issuer = createCertificate('intermediate', undefined, createCertificate('root'));
+    const { mock, identify } = await start({ issuer });
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': toBase64(issuer.cert) });
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test.each([
+    ['IP:::1', '::1'],
+    ['IP:192.0.2.1', '192.0.2.1'],
+    [`DNS:*.${NAME}`, `API.${NAME}.`],
+  ])('a certificate for %s suits the name %s', async (certified, name) => {
+    const { mock, identify } = await start({ names: [certified] });
+    mock.logInAs({ token: TOKEN }, { 'tls-server-name': name });
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('data may be a list of bytes', async () => {
+    const { mock, certificate, identify } = await start();
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': [...Buffer.from(certificate.cert)] });
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('one file may hold a key and its certificate, and data may be folded', async () => {
+    const { mock, certificate, write, identify } = await start();
+    const { cert, key } = createCertificate('jo');
+    write('jo.pem', (key + cert).replaceAll('\n', '\r\n'));
+    const cluster = { 'certificate-authority-data': toBase64(certificate.cert).replace(/.{64}/g, '$&\n') };
+    mock.logInAs({ 'client-certificate': 'jo.pem', 'client-key': 'jo.pem' }, cluster);
+    expect(await identify()).toEqual({ subject: 'jo' });
+  });
+
+  test('the address of a server may have a login and a query', async () => {
+    const { mock, identify } = await start();
+    const server = `HTTPS://jo:p%40ss@127.0.0.1:${mock.port}/?team=ml`;
+    mock.logInAs({ token: TOKEN }, { server, 'disable-compression': true });
+    expect(await identify()).toEqual({ authorization: [`Basic ${toBase64('jo:p@ss')}`] });
+  });
+
+  test('a server may redirect a reading', async () => {
+    const { mock, identify } = await start();
+    mock.intercept = ({ url }) => {
+      if (url.searchParams.has('moved')) return undefined;
+      url.searchParams.set('moved', 'yes');
+      return { status: 302, headers: { Location: url.pathname + url.search } };
+    };
+    expect(await identify()).toEqual(BEARER);
+    expect(mock.calls.at(-1)!.url.search).toContain('moved');
+  });
+
+  test.each<[string, (yaml: string, json: string) => string | Buffer]>([
+    ['a byte order mark and CRLF', (yaml) => `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', (yaml) => Buffer.from(`\uFEFF${yaml}`, 'utf16le')],
+    ['JSON with tabs', (_, json) => JSON.stringify(JSON.parse(json), undefined, '\t')],
+    ['a second document', (yaml) => `---\n${yaml}\n---\ncurrent-context: [`],
+    ['a comment before its document', (yaml) => `# Staging\n---\n${yaml}`],
+    ['braces in a text', (yaml) => `${yaml}notes: '{{ if .x }}'`],
+    ['unknown and repeated fields', (yaml) => `current-context: old\ncolour: red\npreferences: {}\n${yaml}`],
+    ['a merge key', (yaml) => `login: &login { token: ${TOKEN} }\n${yaml.replace(/token: .*/, '<<: *login')}`],
+    ['a thousand users', (yaml) => yaml.replace('users:\n', `$&${MANY_USERS.join('')}`)],
+    ['many aliases', (yaml) => `one: &one 1\nall: [${'*one, '.repeat(200)}]\n${yaml}`],
+    ['a list that is not indented', (yaml) => `${yaml}    as-groups: [\n]\nnotes: [\n"a",\n"b"\n]`],
+    ['a quoted text that is not indented', (yaml) => `${yaml}notes: "a\nb"`],
+    ['a comment with no space before it', (yaml) => `${yaml}notes: "a"#b`],
+    ['a name that looks like a huge number', (yaml) => yaml.replaceAll('mock', '12e4567')],
+    ['a name that looks like a date', (yaml) => yaml.replaceAll('mock', '2024-01-01')],
+    ['"no" for false', (yaml) => yaml.replace('    server:', '    insecure-skip-tls-verify: No\n$&')],
+  ])('a kubeconfig may have %s', async (_, rewrite) => {
+    const { kubeconfig, write, identify } = await start();
+    const json = readFileSync(kubeconfig, 'utf8');
+    write('kubeconfig', rewrite(stringify(JSON.parse(json), { indentSeq: false, lineWidth: 0 }), json));
+    expect(await identify()).toEqual(BEARER);
+  });
+
+  test('with no KUBECONFIG, the file is in the home folder, and its paths start there', async () => {
+    const { mock, folder, kubeconfig, write, identify } = await start();
+    write('token', TOKEN);
+    mock.logInAs({ tokenFile: '../token' });
+    mkdirSync(path.join(folder, '.kube'));
+    renameSync(kubeconfig, path.join(folder, '.kube/config'));
+    expect(await identify({ KUBECONFIG: '' })).toEqual(BEARER);
   });
 
   test('KUBECONFIG may list empty and missing files, and the first definition of a name wins', async () => {
@@ -254,6 +379,22 @@ function testForms(client: string, args: string[]) {
     mock.logInAs({ token: TOKEN }, { server: `https://${NAME}`, 'proxy-url': `socks5://${proxy.host}` });
     expect(await identify()).toEqual(BEARER);
     expect(proxy.asked[0]).toBe(`${NAME}:443`);
+  });
+
+  test('a SOCKS5 proxy gets its login', async () => {
+    const { mock, identify } = await start({ names: [`DNS:${NAME}`] });
+    const proxy = await startSocksProxy(mock.port);
+    mock.logInAs({ token: TOKEN }, { server: `https://${NAME}`, 'proxy-url': `socks5://jo:p%40ss@${proxy.host}` });
+    expect(await identify()).toEqual(BEARER);
+    expect(proxy.asked[0]).toBe('jo:p@ss');
+  });
+
+  test("a proxy with TLS is trusted by the system's authorities, also for a server without TLS", async () => {
+    const { mock, certificate, write, run } = await start({ tls: false });
+    const proxy = await startHttpProxy(mock.port, certificate);
+    mock.logInAs({}, { 'proxy-url': `https://${proxy.host}` });
+    await run({ SSL_CERT_FILE: write('roots.pem', certificate.cert) });
+    expect(new Set(proxy.asked)).toEqual(new Set([mock.server]));
   });
 
   test('the refusal of a proxy is a failure, and no answer of the server', async () => {

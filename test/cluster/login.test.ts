@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -10,7 +11,8 @@ import { describeWithPrograms } from '../support/programs';
 async function start() {
   const folder = temporaryFolder();
   const kubeconfig = path.join(folder, 'kubeconfig');
-  const mock = await startMockCluster(kubeconfig, [], createCertificate('server'));
+  const certificate = createCertificate('server');
+  const mock = await startMockCluster(kubeconfig, [], certificate);
   vi.stubEnv('KUBECONFIG', kubeconfig);
   onTestFinished(() => {
     mock.stop();
@@ -21,7 +23,7 @@ async function start() {
   const runs = (script: string, fields = {}) => ({ exec: { command: 'sh', args: ['-c', script, scratch], ...fields } });
   const call = (options: ApiOptions = {}) => withApi(options, (api) => api.get('/apis'));
   const tokens = () => mock.calls.map(({ headers }) => headers.authorization![0].replace('Bearer ', ''));
-  return { mock, scratch, runs, call, tokens };
+  return { mock, certificate, scratch, runs, call, tokens };
 }
 
 /** Prints the token `1` on its first run, `2` on the next, and so on. */
@@ -36,8 +38,12 @@ describeWithPrograms('a login', ['openssl'], () => {
       [runs(`echo "${TOKEN} is too old" >&2; exit 1`), '… is too old'],
       [runs('(sleep 0.05; echo too late >&2) >/dev/null & exit 1'), 'too late'],
       [runs('exit 3'), 'sh ended with status 3'],
-      [runs('', { interactiveMode: 'Always' }), 'its program needs a terminal (interactiveMode: Always)'],
+      [
+        runs('', { interactiveMode: 'Always' }),
+        'its program needs a terminal (interactiveMode: Always). Use one, or set IfAvailable and log in with kubectl first',
+      ],
       [{ exec: { command: 'no-login', installHint: 'Ask your\nteam.' } }, 'no-login is not installed. Ask your team'],
+      [{ exec: { command: './kubeconfig' } }, `${path.dirname(scratch)}/kubeconfig is not executable`],
       [{ tokenFile: scratch }, `the tokenFile ${scratch} cannot be read (ENOENT)`],
       [
         { 'auth-provider': { name: 'gcp' } },
@@ -49,6 +55,37 @@ describeWithPrograms('a login', ['openssl'], () => {
       await expect(call()).rejects.toHaveProperty('message', `the login to "mock" failed: ${why}`);
     }
     expect(mock.calls).toEqual([]);
+  });
+
+  test('never runs a program of the working folder for a bare name', async () => {
+    const { mock, scratch, call } = await start();
+    writeFileSync(scratch, `#!/bin/sh\n${counting()}`, { mode: 0o700 });
+    mock.logInAs({ exec: { command: 'scratch' } });
+    vi.stubEnv('PATH', [path.relative('.', path.dirname(scratch)), process.env.PATH].join(path.delimiter));
+    await expect(call()).rejects.toThrow('scratch is not installed');
+  });
+
+  test('in a terminal, reads from it, keeps its arguments as text, and leaves no file', async () => {
+    const { mock, scratch, call, tokens } = await start();
+    const text = `it's $(echo a) "b" \${cwd} *\n`;
+    const script = `printf %s "$1$TEAM$KUBERNETES_EXEC_INFO" > "$0"; read -r code; echo "status: {token: $code}"`;
+    mock.logInAs({
+      exec: { command: 'sh', args: ['-c', script, scratch, text], env: [{ name: 'TEAM', value: text }] },
+    });
+    const scripts: string[] = [];
+    const openTerminal = async (file: string) => {
+      scripts.push(file);
+      execFileSync('/bin/sh', [file], { input: 'typed\n' });
+    };
+    const loginConsole = { isTerminal: false, show: () => {}, openTerminal };
+    await call({ loginConsole });
+    expect(tokens()).toEqual(['typed']);
+    expect(readFileSync(scratch, 'utf8')).toContain(`${text}${text}{"kind"`);
+    expect(readFileSync(scratch, 'utf8')).toContain('"interactive":true');
+
+    mock.logInAs({ exec: { command: 'sh', args: ['-c', 'echo "status: {token: half}"; exit 1'] } });
+    await expect(call({ loginConsole })).rejects.toThrow('its program did not print a credential');
+    expect(scripts.map((file) => existsSync(path.dirname(file)))).toEqual([false, false]);
   });
 
   test('is kept until the server refuses it, and is then tried anew once', async () => {
@@ -88,6 +125,15 @@ describeWithPrograms('a login', ['openssl'], () => {
     mock.logInAs({ token: TOKEN }, { server: `${mock.server}/clusters/ml/` });
     await call();
     expect(mock.calls.map(({ url }) => url.pathname)).toEqual(['/clusters/ml/apis']);
+  });
+
+  test('trusts NODE_EXTRA_CA_CERTS if the kubeconfig names no authority', async () => {
+    const { mock, certificate, scratch, call } = await start();
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': null });
+    await expect(call()).rejects.toThrow('SELF_SIGNED');
+    writeFileSync(scratch, certificate.cert);
+    vi.stubEnv('NODE_EXTRA_CA_CERTS', scratch);
+    expect(await call()).toMatchObject({ status: 200 });
   });
 
   test('ends a silent program at the time limit', async () => {

@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { LSPErrorCodes } from 'vscode-languageserver';
+import { TERMINAL_MISSED_CODE } from '../../server/src/lsp/cluster-protocol';
 import { CancellationTokenSource, LSPErrorCodes, type CompletionList } from 'vscode-languageserver/node';
 import type { CompareResult, DryRunNotes, ValidateResult } from '../../server/src/lsp/cluster-protocol';
 import { createCertificate, type Certificate } from '../support/certificates';
@@ -8,7 +10,7 @@ import { temporaryFolder } from '../support/folder';
 import { CALLERS, replica, TEAM_NAMESPACES, TEAM_POLICY } from '../support/live';
 import { startServer } from '../support/lsp';
 import { defaultDeny, policy, rayCluster, yaml } from '../support/manifests';
-import { deviceCodeUser, startMockCluster } from '../support/mock-cluster';
+import { askingUser, deviceCodeUser, startMockCluster } from '../support/mock-cluster';
 import { describeWithPrograms } from '../support/programs';
 import type { Files } from '../support/workspace';
 
@@ -166,5 +168,21 @@ describeWithPrograms('a device code', ['openssl'], () => {
     }
     expect(messages).toHaveLength(1);
     expect(editor.progress.at(-1)).toEqual({ kind: 'end' });
+  });
+});
+
+describeWithPrograms('a failed login', ['openssl'], () => {
+  test('has a code of its own only if a terminal could help', async () => {
+    const { mock, editor } = await start(CALLERS, {}, createCertificate('server'));
+    const { exec } = askingUser('IfAvailable');
+    for (const [fields, code] of [
+      [{}, TERMINAL_MISSED_CODE],
+      [{ interactiveMode: 'Always' }, TERMINAL_MISSED_CODE],
+      [{ interactiveMode: 'Never' }, LSPErrorCodes.RequestFailed],
+      [{ command: 'no-login' }, LSPErrorCodes.RequestFailed],
+    ] as const) {
+      mock.logInAs({ exec: { ...exec, ...fields } });
+      await expect(editor.request('jobnet/cluster/connect', {})).rejects.toMatchObject({ code });
+    }
   });
 });

@@ -53,6 +53,15 @@ export function deviceCodeUser(approval: string) {
   return { exec: { apiVersion: EXEC_VERSION, interactiveMode: 'IfAvailable', command: '/bin/sh', args } };
 }
 
+/** A user whose login program asks for a code on its terminal, and only takes 123456. */
+export function askingUser(interactiveMode: 'IfAvailable' | 'Always') {
+  const script = `[ -t 0 ] || { echo 'Cannot ask for the MFA code.' >&2; exit 1; }
+    printf 'MFA code: ' >&2; read -r code
+    [ "$code" = 123456 ] || { echo 'Wrong code.' >&2; exit 1; }
+    echo '{"apiVersion": "${EXEC_VERSION}", "kind": "ExecCredential", "status": {"token": "${TOKEN}"}}'`;
+  return { exec: { apiVersion: EXEC_VERSION, interactiveMode, command: '/bin/sh', args: ['-c', script] } };
+}
+
 /**
  * Serves the objects as the context `mock`. Set `intercept` to answer some calls otherwise.
  * @param certificate Makes it serve TLS, without which no client logs in.

@@ -31,12 +31,18 @@ export async function startHttpProxy(port: number, certificate?: Certificate) {
   return proxy;
 }
 
-/** Takes no login, and only requests by name. */
+/** Takes only requests by name. It asks for a password if the client has one. */
 export async function startSocksProxy(port: number) {
   const asked: string[] = [];
   const server = createTcpServer(async (socket) => {
-    await once(socket, 'data');
-    socket.write(Buffer.from([5, 0]));
+    const [greeting] = (await once(socket, 'data')) as [Buffer];
+    const hasPassword = greeting.subarray(2).includes(2);
+    socket.write(Buffer.from([5, hasPassword ? 2 : 0]));
+    if (hasPassword) {
+      const [login] = (await once(socket, 'data')) as [Buffer];
+      asked.push(`${login.subarray(2, 2 + login[1])}:${login.subarray(3 + login[1])}`);
+      socket.write(Buffer.from([1, 0]));
+    }
     const [message] = (await once(socket, 'data')) as [Buffer];
     asked.push(`${message.subarray(5, -2)}:${message.readUInt16BE(message.length - 2)}`);
     socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));

@@ -8,10 +8,11 @@ import {
   ThemeColor,
   window,
   workspace,
+  type CancellationToken,
   type StatusBarItem,
   type TextDocument,
 } from 'vscode';
-import { State, WorkDoneProgress, type LanguageClient } from 'vscode-languageclient/node';
+import { ResponseError, State, WorkDoneProgress, type LanguageClient } from 'vscode-languageclient/node';
 import {
   CLUSTER_SCHEME,
   COMPARE_REQUEST,
@@ -19,19 +20,30 @@ import {
   CONTEXTS_REQUEST,
   DISCONNECT_REQUEST,
   DRY_RUN_NOTES_NOTIFICATION,
+  TERMINAL_MISSED_CODE,
+  TERMINAL_REQUEST,
   VALIDATE_REQUEST,
   type CompareParams,
   type CompareResult,
+  type ConnectParams,
   type ConnectResult,
   type ContextInfo,
   type DryRunNotes,
+  type TerminalParams,
   type ValidateParams,
   type ValidateResult,
 } from '../../../server/src/lsp/cluster-protocol';
 import { describeError } from '../../../server/src/util/words';
 import { ClusterDocuments } from '../cluster-documents';
 import type { ClientFeature } from '../feature';
-import { catchCancellation, registerCommand, showInformation, withoutIcons, withoutLinks } from '../messages';
+import {
+  catchCancellation,
+  registerCommand,
+  runReportingFailure,
+  showInformation,
+  withoutIcons,
+  withoutLinks,
+} from '../messages';
 
 const CONNECT = 'jobnet.connectToCluster';
 const DISCONNECT = 'jobnet.disconnectFromCluster';
@@ -58,8 +70,8 @@ export const registerCluster: ClientFeature = ({ client }) => {
     showStatus(item, reading);
   };
 
-  const contextFor = async (argument: unknown, title: string): Promise<string | undefined> =>
-    typeof argument === 'string' ? argument : (reading?.context ?? chooseContext(client, title));
+  const contextFor = (title: string) => async (): Promise<string | undefined> =>
+    reading?.context ?? chooseContext(client, title);
 
   /** Reads the cluster. After a failure the server keeps what it read before, which the status bar marks as stale. */
   const read = async <Result extends ConnectResult>(
@@ -87,10 +99,8 @@ export const registerCluster: ClientFeature = ({ client }) => {
       );
   };
 
-  const connect = async (argument: unknown): Promise<void> => {
-    const context =
-      typeof argument === 'string' ? argument : await chooseContext(client, 'Connect to Cluster', reading);
-    const result = await read(CONNECT_REQUEST, 'Reading the cluster', { context });
+  const connect = async (login: ConnectParams): Promise<void> => {
+    const result = await read(CONNECT_REQUEST, 'Reading the cluster', login);
     if (result?.notes.length) showInformation(result.notes.join(' '));
   };
 
@@ -100,17 +110,15 @@ export const registerCluster: ClientFeature = ({ client }) => {
     use(undefined);
   };
 
-  const compare = async (argument: unknown): Promise<void> => {
+  const compare = async (login: ConnectParams): Promise<void> => {
     const { uri } = describeDocument(client, window.activeTextEditor?.document);
-    const params = { uri, context: await contextFor(argument, 'Compare with Cluster') };
-    const result = await read<CompareResult>(COMPARE_REQUEST, 'Comparing with the cluster', params);
+    const result = await read<CompareResult>(COMPARE_REQUEST, 'Comparing with the cluster', { uri, ...login });
     if (result) await documents.showComparison(result.text);
   };
 
-  const validate = async (argument: unknown): Promise<void> => {
+  const validate = async (login: ConnectParams): Promise<void> => {
     const document = window.activeTextEditor?.document;
-    const context = await contextFor(argument, 'Validate on Cluster');
-    const params = { ...describeDocument(client, document), context };
+    const params = { ...describeDocument(client, document), ...login };
     const result = await askServer<ValidateResult>(
       client,
       VALIDATE_REQUEST,
@@ -127,11 +135,27 @@ export const registerCluster: ClientFeature = ({ client }) => {
   return Disposable.from(
     item,
     notes,
-    registerCommand(CONNECT, 'JobNet could not read the cluster', connect),
+    registerClusterCommand(
+      CONNECT,
+      'JobNet could not read the cluster',
+      () => chooseContext(client, 'Connect to Cluster', reading),
+      connect,
+    ),
     registerCommand(DISCONNECT, 'JobNet could not disconnect', disconnect),
-    registerCommand('jobnet.compareWithCluster', 'JobNet could not compare with the cluster', compare),
-    registerCommand('jobnet.validateOnCluster', 'JobNet could not validate on the cluster', validate),
+    registerClusterCommand(
+      'jobnet.compareWithCluster',
+      'JobNet could not compare with the cluster',
+      contextFor('Compare with Cluster'),
+      compare,
+    ),
+    registerClusterCommand(
+      'jobnet.validateOnCluster',
+      'JobNet could not validate on the cluster',
+      contextFor('Validate on Cluster'),
+      validate,
+    ),
     workspace.registerTextDocumentContentProvider(CLUSTER_SCHEME, documents),
+    client.onRequest(TERMINAL_REQUEST, runInTerminal),
     client.onNotification(DRY_RUN_NOTES_NOTIFICATION, showNotes),
     workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (document.isUntitled && contentChanges.length > 0) notes.delete(document.uri);
@@ -147,6 +171,44 @@ export const registerCluster: ClientFeature = ({ client }) => {
     }),
   );
 };
+
+/**
+ * Registers a command that logs in to a cluster. If a terminal could mend a failed login, the failure offers one.
+ * @param choose Gives the context, unless the command is given its name.
+ */
+function registerClusterCommand(
+  id: string,
+  failure: string,
+  choose: () => Promise<string | undefined>,
+  run: (login: ConnectParams) => Promise<void>,
+): Disposable {
+  return registerCommand(id, failure, async (argument) => {
+    const context = typeof argument === 'string' ? argument : await choose();
+    try {
+      await run({ context });
+    } catch (error) {
+      if (!(error instanceof ResponseError && error.code === TERMINAL_MISSED_CODE)) throw error;
+      const offer = window.showErrorMessage(withoutLinks(`${failure}: ${error.message}`), 'Log In with a Terminal');
+      void runReportingFailure(failure, async () => {
+        if (await offer) await run({ context, useTerminal: true });
+      });
+    }
+  });
+}
+
+function runInTerminal({ script }: TerminalParams, token: CancellationToken): Promise<void> {
+  const options = { name: 'JobNet Login', shellPath: '/bin/sh', shellArgs: [script], isTransient: true };
+  const terminal = window.createTerminal(options);
+  terminal.show();
+  token.onCancellationRequested(() => terminal.dispose());
+  return new Promise((resolve) => {
+    const listener = window.onDidCloseTerminal((closed) => {
+      if (closed !== terminal) return;
+      listener.dispose();
+      resolve();
+    });
+  });
+}
 
 function showStatus(item: StatusBarItem, reading: Reading | undefined): void {
   if (!reading) return item.hide();

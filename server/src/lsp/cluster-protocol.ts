@@ -21,7 +21,20 @@ export const DISCONNECT_REQUEST = 'jobnet/cluster/disconnect';
 /** What a login program prints is reported as progress under `workDoneToken`, and with no token shown as a message. */
 export interface ConnectParams extends WorkDoneProgressParams {
   /** The name of a kubeconfig context. The default is the current one. */
-  readonly context?: string;
+  readonly context?: string | undefined;
+  /** A login program that may ask questions is run through `TERMINAL_REQUEST`. */
+  readonly useTerminal?: boolean;
+}
+
+/** The code of a failed login that may succeed with `useTerminal`. */
+export const TERMINAL_MISSED_CODE = 2;
+
+/** Sent by the server. The client runs a script of `/bin/sh` in a new terminal, and answers when that has closed. */
+export const TERMINAL_REQUEST = 'jobnet/cluster/terminal';
+
+export interface TerminalParams {
+  /** The path of the script. */
+  readonly script: string;
 }
 
 export interface ConnectResult {

@@ -1,11 +1,4 @@
-import {
-  MessageType,
-  ShowMessageNotification,
-  type Connection,
-  type Diagnostic,
-  type ProgressToken,
-  type WorkDoneProgressReporter,
-} from 'vscode-languageserver';
+import { ResponseError, type Diagnostic } from 'vscode-languageserver';
 import { computeInterest } from '../analysis/cluster-interest';
 import type { Environment } from '../analysis/environment';
 import { LiveCluster } from '../analysis/live/cluster';
@@ -28,11 +21,10 @@ import { toPosition, toVisibleSpan, type Span } from '../manifests/source-file';
 import { listClusterContexts, type ApiOptions } from '../sources/cluster/api';
 import { dryRunPolicies } from '../sources/cluster/dry-run';
 import type { CredentialCache } from '../sources/cluster/login';
-import type { LoginConsole } from '../sources/cluster/login-program';
 import { readCluster } from '../sources/cluster/read';
 import { toRelativePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
-import { pluralise } from '../util/words';
+import { describeError, pluralise } from '../util/words';
 import {
   CLUSTER_DOCUMENT_REQUEST,
   COMPARE_REQUEST,
@@ -40,6 +32,7 @@ import {
   CONTEXTS_REQUEST,
   DISCONNECT_REQUEST,
   DRY_RUN_NOTES_NOTIFICATION,
+  TERMINAL_MISSED_CODE,
   VALIDATE_REQUEST,
   type CompareParams,
   type CompareResult,
@@ -51,6 +44,7 @@ import {
 } from './cluster-protocol';
 import { toLivePath, toPath, toRange, toUri } from './convert';
 import { LSP_SEVERITIES } from './diagnostics';
+import { EditorLoginConsole } from './login-console';
 import type { Feature } from './session';
 import { onTrustedRequest } from './trust';
 
@@ -96,9 +90,12 @@ export const registerCluster: Feature = (session) => {
   ): void => {
     const refusal = 'a cluster is only contacted from a trusted workspace';
     onTrustedRequest<ValidateParams>(session, method, refusal, async (params, signal) => {
-      const loginConsole = new EditorLoginConsole(connection, params.workDoneToken);
+      const loginConsole = new EditorLoginConsole(connection, params);
       try {
         return await handle(params, { context: params.context, signal, credentials, loginConsole });
+      } catch (error) {
+        if (!loginConsole.mayRetryInTerminal) throw error;
+        throw new ResponseError(TERMINAL_MISSED_CODE, `${describeError(error)}.`);
       } finally {
         loginConsole.close();
       }
@@ -151,38 +148,6 @@ export const registerCluster: Feature = (session) => {
   );
   return {};
 };
-
-/** Shows what a login program prints. Standard input carries the protocol, so the program never gets a terminal. */
-class EditorLoginConsole implements LoginConsole {
-  readonly isTerminal = false;
-  private printed = '';
-  private progress: WorkDoneProgressReporter | undefined;
-
-  constructor(
-    private readonly connection: Connection,
-    private readonly token: ProgressToken | undefined,
-  ) {}
-
-  show(text: string): void {
-    const { window } = this.connection;
-    this.printed += text;
-    if (text.trim() === '') return;
-    // All that was printed is repeated, since an address and its code may come apart.
-    const message = this.printed.trim();
-    if (this.token === undefined) {
-      void this.connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Warning, message });
-    } else if (this.progress) {
-      this.progress.report(message);
-    } else {
-      this.progress = window.attachWorkDoneProgress(this.token);
-      this.progress.begin('Logging in', undefined, message);
-    }
-  }
-
-  close(): void {
-    this.progress?.done();
-  }
-}
 
 function listEnvironmentsFor({ uri = '' }: CompareParams, workspace: Workspace): Environment[] {
   const path = uri.startsWith('file:') ? toPath(uri) : undefined;

@@ -19,6 +19,7 @@ export function onTrustedRequest<Params>(
       if (options.trusted !== true) throw new Error(refusal);
       return await handle(params ?? {}, AbortSignal.any([controller.signal, shutdownSignal]));
     } catch (error) {
+      if (error instanceof ResponseError) throw error;
       const isCancelled = error instanceof Error && error.name === 'AbortError';
       const code = isCancelled ? LSPErrorCodes.RequestCancelled : LSPErrorCodes.RequestFailed;
       throw new ResponseError(code, `${describeError(error)}.`);

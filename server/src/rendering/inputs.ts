@@ -7,6 +7,7 @@ import type { SourceFile, Span } from '../manifests/source-file';
 import { isWithin } from '../util/paths';
 import type { Deferred, Steps } from '../util/steps';
 import { hideUrlCredentials } from '../util/url-credentials';
+import { quoteForShell } from '../util/words';
 import { BuildError, MissingTarget, Unsupported, type BuildFailure } from './failure';
 import type { Rendered, Rendering } from './helm/output';
 import { isChartContent, makeReleaseKey, type Release } from './helm/release';
@@ -190,7 +191,7 @@ export class Inputs {
   /** A folder as a word of a shell command that is run in the root of its workspace. */
   getFolderArgument(folder: string): string {
     const path = posix.relative(this.getWorkspaceFolder(`${folder}/`), folder).replace(/^-/, './-') || '.';
-    return /^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
+    return /^[\w./@+-]+$/.test(path) ? path : quoteForShell(path);
   }
 
   private record(error: unknown): void {

@@ -66,3 +66,8 @@ function compareWords(a: string, b: string): [shared: boolean, length: number] {
 export function wrapText(text: string, width: number): string[] {
   return Array.from(text.matchAll(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')), ([line]) => line);
 }
+
+/** Makes any text one word of a POSIX shell. */
+export function quoteForShell(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createCertificate } from '../../support/certificates';
 import { temporaryFolder } from '../../support/folder';
 import { defaultDeny, yaml } from '../../support/manifests';
-import { deviceCodeUser, startMockCluster } from '../../support/mock-cluster';
+import { askingUser, deviceCodeUser, startMockCluster, TOKEN } from '../../support/mock-cluster';
 import { openWorkbench } from '../support/browser';
 
 test('logs in with a device code, drops an outdated note, and shows when a reading is stale', async () => {
@@ -45,4 +45,47 @@ test('logs in with a device code, drops an outdated note, and shows when a readi
   mock.intercept = () => undefined;
   await readAgain('stale');
   await expectStatus('mock');
+});
+
+test('offers a terminal to a login program that asks for a code', async () => {
+  const KUBECONFIG = path.join(temporaryFolder(), 'kubeconfig');
+  const mock = await startMockCluster(KUBECONFIG, [], createCertificate('server'));
+  onTestFinished(() => mock.stop());
+  const files = { 'deny.yaml': yaml(defaultDeny('web')) };
+  // Without this, the terminal's text is only pixels.
+  const settings = { 'terminal.integrated.gpuAcceleration': 'off' };
+  const editor = await openWorkbench({ files, open: 'deny.yaml', env: { KUBECONFIG }, settings });
+  const terminal = editor.page.locator('.terminal-wrapper.active .xterm');
+  const openTerminal = async (failure: string) => {
+    await editor.runCommand('JobNet: Connect to Cluster');
+    await editor.pick('mock');
+    const offer = editor.notification(failure).getByRole('button', { name: 'Log In with a Terminal' });
+    await offer.waitFor();
+    await editor.screenshot('cluster-terminal-offer');
+    await offer.click();
+    await terminal.getByText('MFA code:').waitFor();
+  };
+
+  mock.logInAs(askingUser('IfAvailable'));
+  await openTerminal('Cannot ask for the MFA code');
+  // The progress of the first try stays for a moment.
+  const cancel = editor.page.getByRole('button', { name: 'Cancel' });
+  await expect.poll(() => cancel.count()).toBe(1);
+  await cancel.click();
+  await terminal.waitFor({ state: 'detached' });
+
+  await openTerminal('Cannot ask for the MFA code');
+  await editor.page.keyboard.type('1\n');
+  await terminal.getByText('Press Enter').waitFor();
+  await editor.screenshot('cluster-terminal-failed');
+  await editor.page.keyboard.press('Enter');
+  await editor.notification('did not print a credential').waitFor();
+  expect(mock.calls).toEqual([]);
+
+  mock.logInAs(askingUser('Always'));
+  await openTerminal('needs a terminal');
+  await editor.page.keyboard.type('123456\n');
+  await editor.page.locator('.statusbar-item', { hasText: 'mock' }).waitFor();
+  await terminal.waitFor({ state: 'detached' });
+  expect(mock.calls[0].headers.authorization).toEqual([`Bearer ${TOKEN}`]);
 });

@@ -1,18 +1,26 @@
 /** Runs the program that a kubeconfig names under `exec`, by the protocol of client-go's credential plugins. */
-import { spawn } from 'node:child_process';
+import type { ChildProcessByStdio } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { stripVTControlCharacters } from 'node:util';
+import spawn from 'cross-spawn';
 import * as z from 'zod';
 import { pluralise } from '../../util/words';
-import type { UserEntry } from './kubeconfig';
+import { parseFirstDocument, type UserEntry } from './kubeconfig';
+import { captureInTerminal, type Launch, type OpenTerminal } from './login-terminal';
+import { findProgram } from './search-path';
 
 /** How long a person gets to log in. A device code is valid for about as long. */
 const LOGIN_MINUTES = 15;
 /** How long to wait for the rest of a failed program's standard error. */
 const LAST_WORDS_MS = 1000;
 const DEFAULT_API_VERSION = 'client.authentication.k8s.io/v1beta1';
+const NEEDS_TERMINAL =
+  'its program needs a terminal (interactiveMode: Always). Use one, or set IfAvailable and log in with kubectl first';
 
 export type LoginProgram = NonNullable<UserEntry['exec']>;
 
@@ -22,6 +30,10 @@ export interface LoginConsole {
   readonly isTerminal: boolean;
   /** Gets what the program prints for a person, such as a device code, piece by piece as it comes. */
   show(text: string): void;
+  /** Gives the program a terminal of its own. */
+  readonly openTerminal?: OpenTerminal | undefined;
+  /** Learns that a program which may ask questions has failed with no terminal. */
+  onTerminalMissed?(): void;
 }
 
 export interface LoginOptions {
@@ -48,28 +60,45 @@ export async function runLoginProgram(
   cluster: object | undefined,
   options: LoginOptions,
 ): Promise<Credential> {
-  const interactive = program.interactiveMode !== 'Never' && options.loginConsole?.isTerminal === true;
-  if (program.interactiveMode === 'Always' && !interactive)
-    throw new Error('its program needs a terminal (interactiveMode: Always)');
-  const apiVersion = program.apiVersion || DEFAULT_API_VERSION;
-  const env = {
-    ...process.env,
-    ...Object.fromEntries(program.env.map(({ name, value }) => [name, value])),
-    KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } }),
-  };
-  return parseCredential(await captureOutput(program, env, interactive, options));
+  const { loginConsole } = options;
+  const { isTerminal = false, openTerminal } = loginConsole ?? {};
+  const mayAsk = program.interactiveMode !== 'Never';
+  const interactive = mayAsk && (isTerminal || openTerminal !== undefined);
+  const launch = prepareLaunch(program, { cluster, interactive });
+  try {
+    if (program.interactiveMode === 'Always' && !interactive) throw new Error(NEEDS_TERMINAL);
+    return parseCredential(
+      await (interactive && openTerminal
+        ? captureInTerminal(launch, openTerminal, options.signal)
+        : captureOutput(launch, interactive, options)),
+    );
+  } catch (error) {
+    if (mayAsk && !interactive && !options.signal.aborted) loginConsole?.onTerminalMissed?.();
+    throw error;
+  }
+}
+
+function prepareLaunch({ command, args, env, apiVersion, installHint }: LoginProgram, spec: object): Launch {
+  const file = findProgram(command);
+  const hint = installHint.trim().replace(/\s+/g, ' ').replace(/\.$/, '');
+  if (!file && path.isAbsolute(command) && existsSync(command)) throw new Error(`${command} is not executable`);
+  if (!file) throw new Error(`${command} is not installed${hint && `. ${hint}`}`);
+  const request = { kind: 'ExecCredential', apiVersion: apiVersion || DEFAULT_API_VERSION, spec };
+  const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+  return { file, args, variables: { ...variables, KUBERNETES_EXEC_INFO: JSON.stringify(request) } };
 }
 
 async function captureOutput(
-  { command, args, installHint }: LoginProgram,
-  env: NodeJS.ProcessEnv,
+  { file, args, variables }: Launch,
   interactive: boolean,
   { loginConsole, timeout, signal }: LoginOptions,
 ): Promise<string> {
   signal.throwIfAborted();
-  const child = interactive
-    ? spawn(command, args, { env, stdio: ['inherit', 'pipe', 'inherit'] })
-    : spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  // Node's own spawn cannot start a batch file, such as `az.cmd` on Windows.
+  const child = spawn(file, args, {
+    env: { ...process.env, ...variables },
+    stdio: interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
+  }) as ChildProcessByStdio<null, Readable, Readable | null>;
   const overdue = new AbortController();
   const limit = (seconds: number, wording: string): NodeJS.Timeout =>
     setTimeout(() => overdue.abort(new Error(`its program did not end within ${wording}`)), seconds * 1000);
@@ -92,12 +121,11 @@ async function captureOutput(
     // The exit can be reported before the program's last words have been read.
     if (child.stderr)
       await finished(child.stderr, { signal: AbortSignal.timeout(LAST_WORDS_MS) }).catch(() => undefined);
-    throw new Error(findReason(printed) ?? `${command} ended with ${child.signalCode ?? `status ${child.exitCode}`}`);
+    const ending = child.signalCode ?? `status ${child.exitCode}`;
+    throw new Error(findReason(printed) ?? `${path.basename(file)} ended with ${ending}`);
   } catch (error) {
     stopped.throwIfAborted();
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-    const hint = installHint.trim().replace(/\s+/g, ' ').replace(/\.$/, '');
-    throw new Error(`${command} is not installed${hint && `. ${hint}`}`, { cause: error });
+    throw error;
   } finally {
     [longLimit, shortLimit].forEach(clearTimeout);
     process.off('exit', kill);
@@ -107,13 +135,8 @@ async function captureOutput(
 }
 
 function parseCredential(output: string): Credential {
-  let credential: Credential;
-  try {
-    credential = OUTPUT.parse(JSON.parse(output)).status;
-  } catch {
-    // The parser's message would quote the output, which may hold a token.
-    credential = {};
-  }
+  // No message of the parser is shown, since it would quote the output, which may hold a token.
+  const credential = OUTPUT.safeParse(parseFirstDocument(output).value).data?.status ?? {};
   const { token, clientCertificateData: certificate, clientKeyData: key } = credential;
   if (!certificate !== !key) throw new Error('its program printed only one of a certificate and its key');
   if (!token && !certificate) throw new Error('its program did not print a credential');

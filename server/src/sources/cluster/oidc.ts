@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import * as z from 'zod';
 import { requireContext, type ResolvedContext } from './kubeconfig';
 import type { LoginOptions } from './login-program';
+import { findProgram } from './search-path';
 
 /** How long before its end a token counts as expired, as in client-go. */
 const MARGIN_MS = 10_000;
@@ -18,9 +19,11 @@ export async function obtainIdToken(resolved: ResolvedContext, { signal, timeout
   // The kubeconfig is only read again once its token has expired, since an earlier call may have had it renewed.
   const stored = findValidToken(resolved) ?? findValidToken(requireContext(name));
   if (stored !== undefined) return stored;
+  const kubectl = findProgram('kubectl');
+  if (!kubectl) throw new Error('its id-token has expired, and kubectl, which renews it, is not on PATH');
   const args = [`--context=${name}`, 'get', '--raw', '/version'];
   // kubectl renews before it calls, so only the kubeconfig tells whether that worked. Its output may hold a token.
-  await promisify(execFile)('kubectl', args, { signal, timeout: timeout * 1000 }).catch(() => signal.throwIfAborted());
+  await promisify(execFile)(kubectl, args, { signal, timeout: timeout * 1000 }).catch(() => signal.throwIfAborted());
   const renewed = findValidToken(requireContext(name));
   if (renewed === undefined) throw new Error('its id-token has expired, and kubectl did not renew it');
   return renewed;
