@@ -116,7 +116,9 @@ function* parseWithinBounds(text: string): Generator<CST.Token> {
 /** The memory that a token takes, in tokens: a bracket or dash opens a collection, and a scalar is built in pieces. */
 function weighToken(lexeme: string): number {
   if (lexeme === '[' || lexeme === '{' || lexeme === '-') return 4;
-  return lexeme.startsWith(' ') || lexeme.startsWith('#') ? 1 : Math.max(1, lexeme.length / 3);
+  // A bare word, such as a certificate in base64, stays one piece.
+  const isOnePiece = lexeme.startsWith(' ') || lexeme.startsWith('#') || /^[\w+/=.-]+$/.test(lexeme);
+  return isOnePiece ? 1 : Math.max(1, lexeme.length / 3);
 }
 
 /**
