@@ -5,26 +5,21 @@ import {
   CompletionList,
   DiagnosticSeverity,
   languages,
+  MarkdownString,
+  workspace,
   type CompletionItem,
   type Diagnostic,
   type ExtensionContext,
+  type Hover,
 } from 'vscode';
 import type { Middleware } from 'vscode-languageclient/node';
-
-/** The sources of yaml-language-server's diagnostics. */
-const YAML_SERVER = /^(YAML|yaml-schema)/;
-
-/** The rules that can say what a parser or a schema says too. */
-const STRUCTURE_RULES: readonly unknown[] = ['yaml-syntax', 'invalid-manifest', 'invalid-config'];
-
-/** From this code on, the YAML server says that it cannot load a schema. Its codes for matters of style are words. */
-const FIRST_LOADING_ERROR = 0x300;
+import { isAboutStructure, isHelpRepeated, isRepeated } from '../../server/src/lsp/repeats';
 
 /** A trigger character by which JobNet knows its own request, since the editor can only ask all providers at once. */
 const OWN_QUESTION = '\uE000';
 
 export function dropRepeats(extension: ExtensionContext): Middleware {
-  return { ...dropRepeatedCompletions(), ...dropRepeatedDiagnostics(extension) };
+  return { ...dropRepeatedCompletions(), ...dropRepeatedHelp(), ...dropRepeatedDiagnostics(extension) };
 }
 
 function dropRepeatedCompletions(): Middleware {
@@ -47,6 +42,23 @@ function dropRepeatedCompletions(): Middleware {
   };
 }
 
+/** Only the hovers of `.jobnet.yaml` say what a schema can say. */
+function dropRepeatedHelp(): Middleware {
+  /** The places that JobNet is asking all providers about, itself among them. */
+  const asked = new Set<string>();
+  return {
+    async provideHover(document, position, token, next) {
+      const place = `${document.uri.toString()}:${document.offsetAt(position)}`;
+      if (asked.delete(place)) return undefined;
+      const own = await next(document, position, token);
+      if (!own || !document.uri.path.endsWith('/.jobnet.yaml')) return own;
+      asked.add(place);
+      const others = await commands.executeCommand<Hover[]>('vscode.executeHoverProvider', document.uri, position);
+      return others.some((other) => isHelpRepeated(getHoverText(own), getHoverText(other))) ? undefined : own;
+    },
+  };
+}
+
 function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middleware {
   /**
    * Refreshes each file with a finding about its structure, since the YAML server may report before JobNet or after it.
@@ -61,8 +73,9 @@ function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middlewar
     handleDiagnostics(uri, own, next) {
       let shown: Diagnostic[] | undefined;
       const refresh = (): void => {
-        const others = languages.getDiagnostics(uri).filter(isFaultOfYamlServer);
-        const left = own.filter((each) => !isAboutStructure(each) || !others.some((other) => isRepeatOf(each, other)));
+        const errors = languages.getDiagnostics(uri).filter(({ severity }) => severity === DiagnosticSeverity.Error);
+        const document = workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+        const left = document ? own.filter((each) => !isRepeated(each, errors, document)) : own;
         // Showing diagnostics is a change of diagnostics too, which must not lead to another.
         if (shown?.length !== left.length || left.some((each, at) => each !== shown?.[at])) next(uri, (shown = left));
       };
@@ -73,25 +86,8 @@ function dropRepeatedDiagnostics({ subscriptions }: ExtensionContext): Middlewar
   };
 }
 
-function isFaultOfYamlServer({ source = '', code = 0, severity }: Diagnostic): boolean {
-  const isFault = severity === DiagnosticSeverity.Error && typeof code === 'number' && code < FIRST_LOADING_ERROR;
-  return isFault && YAML_SERVER.test(source);
-}
-
-/**
- * Whether another server's diagnostic repeats ours. An overlap will not do: it may mark a whole map for another fault.
- */
-function isRepeatOf(own: Diagnostic, other: Diagnostic): boolean {
-  if (getRule(own) !== 'yaml-syntax') return own.range.start.isEqual(other.range.start);
-  return other.source === 'YAML' && own.range.start.line === other.range.start.line;
-}
-
-function isAboutStructure(own: Diagnostic): boolean {
-  return STRUCTURE_RULES.includes(getRule(own));
-}
-
-function getRule({ code }: Diagnostic): unknown {
-  return typeof code === 'object' ? code.value : code;
+function getHoverText({ contents }: Hover): string {
+  return contents.map((part) => (part instanceof MarkdownString ? part.value : '')).join('\n');
 }
 
 function getLabel({ label }: CompletionItem): string {

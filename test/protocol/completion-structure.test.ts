@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { Hover } from 'vscode-languageserver';
 import { parse } from 'yaml';
@@ -6,7 +5,6 @@ import { RULE_IDS } from '../../server/src/config/rule-ids';
 import { accept, choose, complete, expectLabels, insert, labelsAt } from '../support/completion';
 import { launchServer, startServer } from '../support/lsp';
 import { deployment } from '../support/manifests';
-import { startYamlServer } from '../support/yaml-server';
 
 const FILES = { 'api.yaml': deployment('api', { ports: [{ name: 'http', containerPort: 8443 }] }) };
 const HEAD = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\n';
@@ -202,31 +200,6 @@ test('explains the keys of .jobnet.yaml on hover', async () => {
   expect(await hover('ru|les')).toMatchObject({ value: expect.stringMatching(/severity/i) });
   expect(await hover('yaml-|syntax')).toMatchObject({ value: expect.stringContaining('does not parse') });
   expect([await hover('o|ff'), await hover('un|heard')]).toEqual([undefined, undefined]);
-});
-
-test('beside the real YAML server, each field is offered by exactly one of the two', async () => {
-  const schema = readFileSync(new URL('../../syntaxes/jobnet.schema.json', import.meta.url), 'utf8');
-  const spec = { properties: { podSelector: { type: 'object' }, ingress: { type: 'array' } } };
-  const schemas = { 'config.schema': ['.jobnet.yaml'], 'policy.schema': ['policies/*.yaml'] };
-  const editor = await startServer(
-    { ...FILES, 'config.schema': schema, 'policy.schema': JSON.stringify({ properties: { spec } }) },
-    { yamlServer: { schemaFiles: Object.values(schemas).flat() } },
-  );
-  const yamlServer = await startYamlServer(editor, schemas);
-  const offeredBy = async (label: string, text: string, name: string) => {
-    const own = await labelsAt(editor, text, name);
-    const others = (await yamlServer.completions(name, text.replace('¦', '|'))).map((item) => item.label);
-    expect(own.filter((each) => others.includes(each))).toEqual([]);
-    return own.includes(label) ? 'JobNet' : others.includes(label) && 'YAML';
-  };
-  const modeline = '# yaml-language-server: $schema=./policy.schema\n';
-  expect(await offeredBy('podSelector', `${POLICY}  ¦`, 'new.yaml')).toBe('JobNet');
-  expect(await offeredBy('podSelector', `${POLICY}  ¦`, 'policies/new.yaml')).toBe('YAML');
-  expect(await offeredBy('podSelector', `${modeline}${POLICY}  ¦`, 'new.yaml')).toBe('YAML');
-  expect(await offeredBy('rules', 'ru¦', '.jobnet.yaml')).toBe('YAML');
-  expect(await offeredBy('app', `${POLICY}  podSelector:\n    matchLabels:\n      ¦`, 'policies/new.yaml')).toBe(
-    'JobNet',
-  );
 });
 
 test('completes rule ids in an ignore comment, but not in its reason', async () => {

@@ -9,6 +9,7 @@ import { temporaryFolder, writeFiles } from '../support/folder';
 import { chartFiles } from '../support/helm';
 import { launchServer, startServer, type Editor } from '../support/lsp';
 import { deployment, yaml } from '../support/manifests';
+import { isRunning, readStat } from '../support/processes';
 import { describeWithPrograms } from '../support/programs';
 
 const FILES = { 'api.yaml': deployment('api') };
@@ -107,20 +108,6 @@ describeWithPrograms('a Helm that is still rendering', ['helm'], ({ helm }) => {
     await expectNothingLeft();
   });
 });
-
-/** The fields of `/proc/PID/stat` after the program's name, or none if there is no such process. */
-function readStat(pid: number) {
-  try {
-    return readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '').split(' ');
-  } catch {
-    return [];
-  }
-}
-
-/** A process that has ended stays a zombie until something reaps it. */
-function isRunning(pid: number) {
-  return (readStat(pid)[0] ?? 'Z') !== 'Z';
-}
 
 /** Half a second of its own processor time is past Helm's start-up. From then on, it outlives SIGINT and SIGTERM. */
 function isBusy(pid: number) {

@@ -35,7 +35,7 @@ export function exercise(workspace: Workspace, cursors: number[]) {
     listLensesIn(view);
     for (const place of offsets.map((offset) => ({ ...view, offset }))) {
       for (const ask of [findHover, listDefinitionsAt]) ask(place);
-      findCompletions(place, workspace, { isAsked: true, offersStructure: true });
+      findCompletions(place, workspace, { isAsked: true });
       findReferencesAt(place, workspace.listEnvironments());
     }
     for (const variant of ['written', 'generated'] as const)

@@ -3,7 +3,6 @@ import { createRequire } from 'node:module';
 import { onTestFinished } from 'vitest';
 import {
   createProtocolConnection,
-  type CompletionList,
   type ConfigurationParams,
   type Diagnostic,
   type PublishDiagnosticsParams,
@@ -16,22 +15,24 @@ export const YAML_SERVER = createRequire(import.meta.url).resolve('yaml-language
 export const OFFLINE_SETTINGS = { schemaStore: { enable: false }, kubernetesCRDStore: { enable: false, url: '' } };
 
 /**
- * Starts the real yaml-language-server on the folder of an editor. It is asked about the editor's current texts.
- * @param schemas Patterns of the files that each schema is for, by the name of the schema's file in that folder.
+ * Says how to run the real yaml-language-server, in the form of JobNet's option.
+ * @param schemas Patterns of the files that each schema is for, by the schema's URL or path.
  */
-export async function startYamlServer(editor: Editor, schemas: Record<string, string[]> = {}) {
-  const child = spawn(process.execPath, [YAML_SERVER, '--stdio'], { stdio: ['pipe', 'pipe', 'inherit'] });
+export function describeYamlServer(schemas: Record<string, string[]> = {}) {
+  const yaml = { ...OFFLINE_SETTINGS, schemas };
+  return { command: [process.execPath, YAML_SERVER, '--stdio'], settings: { yaml } };
+}
+
+/** Starts the server as an editor does, on the editor's folder. It is asked about the editor's current texts. */
+export async function startYamlServer(editor: Editor, { command, settings }: ReturnType<typeof describeYamlServer>) {
+  const child = spawn(command[0], command.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] });
   const connection = createProtocolConnection(child.stdout, child.stdin);
   onTestFinished(() => {
     connection.dispose();
     child.kill();
   });
-  const settings = {
-    ...OFFLINE_SETTINGS,
-    schemas: Object.fromEntries(Object.entries(schemas).map(([name, patterns]) => [editor.uri(name), patterns])),
-  };
   connection.onRequest('workspace/configuration', ({ items }: ConfigurationParams) =>
-    items.map(({ section }) => (section === 'yaml' ? settings : {})),
+    items.map(({ section }) => (section === 'yaml' ? settings.yaml : {})),
   );
   const nextNotification = <Params>(method: string) =>
     new Promise<Params>((resolve) => connection.onNotification(method, resolve));
@@ -57,10 +58,9 @@ export async function startYamlServer(editor: Editor, schemas: Record<string, st
   };
   return {
     diagnostics,
-    /** At the `|` in some of the file's text. */
-    async completions(name: string, text: string) {
+    async request<Result>(method: string, name: string, params: object) {
       await diagnostics(name);
-      return (await connection.sendRequest<CompletionList>('textDocument/completion', editor.at(name, text))).items;
+      return connection.sendRequest<Result>(method, params);
     },
   };
 }

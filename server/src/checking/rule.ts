@@ -4,7 +4,6 @@ import type { Severity } from '../config/severity';
 import type { Doubt } from '../manifests/doubt';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
-import type { StructuralFault } from '../manifests/structural-fault';
 import type { FlowKind } from '../model/flows';
 import type { Guarded } from '../model/hidden-policies';
 import type { Model, Subject } from '../model/model';
@@ -50,8 +49,6 @@ export interface Report {
   /** What the report rests on that the files cannot show. These lower its severity. */
   readonly doubts?: readonly Doubt[];
   readonly blockades?: readonly Blockade[];
-  /** The fault in a form that a general YAML tool may report too. */
-  readonly structuralFault?: StructuralFault | undefined;
   /** The pods that the report says are too open. */
   readonly exposed?: Guarded;
   /** The promise that the report says is broken or unproved, and a connection that shows it. */

@@ -7,7 +7,6 @@ import { LimitExceeded } from '../manifests/limits';
 import { isList, type Json } from '../manifests/nodes';
 import { parseFile } from '../manifests/parse';
 import type { SourceFile, Span } from '../manifests/source-file';
-import { makeTypeFault, SYNTAX_FAULT, type StructuralFault } from '../manifests/structural-fault';
 import { isDefined } from '../util/collections';
 import { findClosestTypo } from '../util/words';
 import { readIntent } from './intent-entries';
@@ -22,7 +21,7 @@ export function readConfig(file: SourceFile): ConfigFile {
   try {
     const documents = parseFile(file);
     const error = documents.find((document) => document.error)?.error;
-    if (error) return makeUnusableConfig(error.at, error.message, SYNTAX_FAULT);
+    if (error) return makeUnusableConfig(error.at, error.message);
     const [document, second] = documents.filter(({ root }) => root && Field.root(root).exists);
     if (!document?.root) return { config: {}, problems: [] };
     const { config, problems } = readSettings(Field.root(document.root));
@@ -38,15 +37,14 @@ export function readConfig(file: SourceFile): ConfigFile {
   }
 }
 
-function makeUnusableConfig(at: Span, cause: string, structuralFault?: StructuralFault): ConfigFile {
-  return { config: {}, problems: [{ at, message: `${cause}. No setting of this file applies.`, structuralFault }] };
+function makeUnusableConfig(at: Span, cause: string): ConfigFile {
+  return { config: {}, problems: [{ at, message: `${cause}. No setting of this file applies.` }] };
 }
 
 function reportRepeatedKey({ kept }: Duplicate): ConfigProblem {
   return {
     at: kept,
     message: `"${kept.key}" is written twice, and only this one applies.`,
-    structuralFault: SYNTAX_FAULT,
   };
 }
 
@@ -109,7 +107,6 @@ function listProblems(issue: z.core.$ZodIssue, root: Field): ConfigProblem[] {
     const cause = field.exists ? issue.message.replace(/^Invalid \w+: e/, 'E') : 'It is required';
     return {
       at: field.span,
-      structuralFault: ['invalid_type', 'invalid_value'].includes(issue.code) ? makeTypeFault(field) : undefined,
       message: `"${field.path}" is not valid. ${cause}.`,
       fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [setField(field, meant)] },
     };
@@ -122,7 +119,6 @@ function reportWrongKey(field: Field, path: readonly Step[]): ConfigProblem {
   const choices = known.length > 0 && known.length <= 12 ? ` The keys here are ${known.join(', ')}.` : '';
   return {
     at: field.keySpan,
-    structuralFault: { kind: 'key', field },
     message: `"${field.path}" is not a setting.${meant === undefined ? choices : ` Did you mean "${meant}"?`}`,
     fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [renameKey(field, meant)] },
   };

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
-import type { StructuralFault } from '../manifests/structural-fault';
 import { clusterSection } from './cluster';
 import { generateSection } from './generate';
 import { flowsSection, neverSection, type Ban, type DeclaredFlow } from './intent';
@@ -48,7 +47,6 @@ export interface ConfigProblem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
-  readonly structuralFault?: StructuralFault | undefined;
 }
 
 export interface ConfigFile {

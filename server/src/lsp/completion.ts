@@ -32,10 +32,12 @@ export const registerCompletion: Feature = (session) => {
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,
-      offersStructure: !yamlServer?.hasSchemaFor(place.file),
     });
     if (!found) return null;
-    const usable = found.items.filter(({ generates }) => generates === undefined || options.commands);
+    const taken = new Set(await yamlServer?.listCompletionLabels({ textDocument, position }));
+    const usable = found.items.filter(
+      ({ label, generates }) => !taken.has(label) && (generates === undefined || options.commands),
+    );
     const items = usable.map((item, index) => ({
       ...toItem(item, found.replaces, capabilities),
       sortText: String(index).padStart(String(usable.length).length, '0'),

@@ -25,7 +25,14 @@ export const registerDiagnostics: Feature = (session) => {
   const shown = new ShownFindings(session);
   let lastSent = Promise.resolve();
 
-  const publish = (path: string, current: Diagnostic[]): void => {
+  const { yamlServer } = session;
+  /** The diagnostics with their repeats, since the YAML server may report before JobNet or after it. */
+  const unsifted = new Map<string, Diagnostic[]>();
+  if (yamlServer) yamlServer.onReported = (path) => publish(path, unsifted.get(path) ?? []);
+
+  const publish = (path: string, own: Diagnostic[]): void => {
+    if (yamlServer) unsifted.set(path, own);
+    const current = yamlServer?.sift(path, own) ?? own;
     const text = JSON.stringify(current);
     if (text === (published.get(path) ?? '[]')) return;
     if (current.length > 0) published.set(path, text);

@@ -92,7 +92,7 @@ export class FileSync {
     if (path === undefined) return;
     const isManifest = isUntitledPath(path) ? document.languageId === 'yaml' : isManifestName(path);
     if (!isManifest) return;
-    this.session.yamlServer?.setOpen(path, document.languageId === 'yaml');
+    this.session.yamlServer?.onTyped(path, document);
     this.session.onTyped(path, document.getText());
   }
 
@@ -105,7 +105,7 @@ export class FileSync {
   private onClosed({ uri }: TextDocument): void {
     const path = toPath(uri);
     if (path === undefined || !this.session.open.delete(path)) return;
-    this.session.yamlServer?.setOpen(path, false);
+    this.session.yamlServer?.onClosed(path);
     this.session.typing.finish();
     if (this.belongs(path)) loadFile(this.session.workspace, path);
     else this.session.workspace.removeFile(path);

@@ -8,8 +8,8 @@ export interface InitializationOptions {
   readonly trusted?: boolean;
   /** The client implements the `jobnet.*` commands. */
   readonly commands?: boolean;
-  /** yaml-language-server runs too, with strict schemas for the files that match these patterns. */
-  readonly yamlServer?: boolean | { readonly schemaFiles?: readonly string[] };
+  /** How the editor runs yaml-language-server beside JobNet. */
+  readonly yamlServer?: { readonly command?: readonly string[]; readonly settings?: object };
 }
 
 /** From the client, whenever its cursor moves. It carries `CursorParams`. Leaving a line finishes it. */

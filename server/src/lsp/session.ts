@@ -10,7 +10,7 @@ import { Background } from './background';
 import { toPath } from './convert';
 import { Typing } from './half-typed';
 import type { InitializationOptions } from './protocol';
-import { findYamlServer, type YamlServer } from './yaml-server';
+import { startYamlServer, type YamlServer } from './yaml-server';
 
 /** One part of the server. It registers its handlers, and returns what it adds to the capabilities. */
 export type Feature = (session: Session) => ServerCapabilities;
@@ -47,7 +47,7 @@ export class Session {
     readonly client: InitializeParams,
   ) {
     this.options = (client.initializationOptions as InitializationOptions | null | undefined) ?? {};
-    this.yamlServer = findYamlServer(this.options);
+    this.yamlServer = startYamlServer(this);
     // Older clients name one folder in a field that the protocol has since deprecated.
     const { rootUri } = client as { rootUri?: string | null };
     this.workspace = this.useFolders(client.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));

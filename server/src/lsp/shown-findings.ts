@@ -6,7 +6,7 @@ import type { Origin } from './half-typed';
 import { HeldFindings } from './held-findings';
 import type { Session } from './session';
 
-/** The findings to show: those on finished lines that no baseline accepts and no other server reports. */
+/** The findings to show: those on finished lines that no baseline accepts. */
 export class ShownFindings {
   private readonly baselines: Baselines;
   /** The findings of the text as it was, finished or not, when the analysis last caught up. */
@@ -20,16 +20,11 @@ export class ShownFindings {
 
   /** Call it when the analysis has caught up. Returns the files whose findings may have changed. */
   update(): string[] {
-    const { workspace, background, typing, yamlServer } = this.session;
+    const { workspace, background, typing } = this.session;
     const { line } = typing;
     // A new workspace knows nothing of what the old one had found.
     const leftOver = workspace === this.analysed?.workspace ? [] : [...this.latest.keys()];
-    const changed = [
-      ...leftOver,
-      ...workspace.takeChangedPaths(),
-      ...this.baselines.takeChangedPaths(),
-      ...(yamlServer?.takeChangedPaths() ?? []),
-    ];
+    const changed = [...leftOver, ...workspace.takeChangedPaths(), ...this.baselines.takeChangedPaths()];
     const current = changed.map((path) => [path, workspace.listFindingsIn(path)] as const);
     if (line?.origin !== this.held?.origin) {
       for (const path of this.held?.paths ?? []) changed.push(path);
@@ -52,8 +47,7 @@ export class ShownFindings {
 
   /** Drops what a baseline accepts from findings that come ahead of the analysis. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
-    const unaccepted = this.baselines.sift(path, findings);
-    return this.session.yamlServer?.sift(path, unaccepted) ?? unaccepted;
+    return this.baselines.sift(path, findings);
   }
 
   /** @param changed The findings that differ from the latest ones. */

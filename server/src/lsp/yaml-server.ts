@@ -1,111 +1,162 @@
 /**
- * What yaml-language-server does beside JobNet, as the user of another editor declares it. VS Code declares nothing:
- * there `client/src/other-extensions.ts` sees what else is offered and reported, and drops JobNet's repeats.
+ * A second copy of the editor's yaml-language-server, which shows JobNet what the first one says. LSP lets no server see
+ * another, and what a schema reports cannot be told from its name. VS Code needs no copy: see `other-extensions.ts`.
  */
-import { posix } from 'node:path';
-import picomatch from 'picomatch';
-import type { Finding } from '../analysis/findings/finding';
-import { getText, listDocumentSpans } from '../manifests/documents';
-import type { Resource } from '../manifests/resource';
-import { findLineText, toPosition, type SourceFile, type Span } from '../manifests/source-file';
-import type { SchemaFault } from '../manifests/structural-fault';
-import { listStockErrors } from '../manifests/syntax';
+import { setTimeout } from 'node:timers/promises';
+import { TextDocument } from 'vscode-languageserver-textdocument';
+import {
+  CompletionRequest,
+  ConfigurationRequest,
+  createProtocolConnection,
+  DiagnosticSeverity,
+  DidChangeTextDocumentNotification,
+  DidCloseTextDocumentNotification,
+  DidOpenTextDocumentNotification,
+  HoverRequest,
+  InitializedNotification,
+  InitializeRequest,
+  MarkupContent,
+  MessageType,
+  PublishDiagnosticsNotification,
+  ShowMessageNotification,
+  type Connection,
+  type Diagnostic,
+  type InitializeParams,
+  type ProtocolConnection,
+  type TextDocumentPositionParams,
+} from 'vscode-languageserver/node';
+import * as z from 'zod';
+import { startCompanion } from '../sources/companion';
+import { toPath } from './convert';
 import type { InitializationOptions } from './protocol';
+import { isRepeated } from './repeats';
 
-const SCHEMA_MODELINE = /^#\s+(?:yaml-language-server\s*:.*\$schema\s*[=:]|\$schema:)\s*(\S+)/m;
-const DISABLING_COMMENT = /^\s*#\s*yaml-language-server-disable\b/;
-const CONFIG_SCHEMA_NAME = 'jobnet.schema.json';
+const OPTION = z.object({
+  command: z.tuple([z.string().min(1)], z.string()).default(['yaml-language-server', '--stdio']),
+  settings: z.record(z.string(), z.unknown()).default({}),
+});
 
-/** The groups that Kubernetes serves itself. The schemas of other kinds leave their root and any metadata open. */
-const BUILT_IN_GROUP = /^(\w*|(networking|admissionregistration)\.k8s\.io)$/;
+/** How long an answer waits for the copy, which may be downloading a schema. */
+const PATIENCE_MS = 1000;
 
-/** The longest document, in characters, to parse as the YAML server does. Its search for repeated keys is quadratic. */
-const LONGEST_DOCUMENT = 50_000;
+interface Host {
+  readonly connection: Connection;
+  readonly client: InitializeParams;
+  readonly options: InitializationOptions;
+  readonly shutdownSignal: AbortSignal;
+}
+
+/** Starts the copy that the client asks for, if any. */
+export function startYamlServer(host: Host): YamlServer | undefined {
+  const { yamlServer, trusted } = host.options;
+  if (!yamlServer) return undefined;
+  // Lua sends an empty table as a list.
+  const { data } = OPTION.safeParse({ ...yamlServer });
+  if (data && trusted) return new YamlServer(host, data);
+  warnOfRepeats(
+    host,
+    data ? '"yamlServer" needs "trusted"' : '"command" must be a list of words, and "settings" a map',
+  );
+  return undefined;
+}
 
 export class YamlServer {
-  /** The files that are open as YAML. The YAML server hears of no others. */
-  private readonly open = new Set<string>();
-  private readonly changedPaths = new Set<string>();
-  private readonly isListed: (path: string) => boolean;
+  /** Hears of each file whose errors have changed. */
+  onReported: ((path: string) => void) | undefined;
+  private readonly open = new Map<string, { readonly document: TextDocument; errors: readonly Diagnostic[] }>();
+  private readonly connection: ProtocolConnection;
+  private readonly ready: Promise<void>;
 
-  /** @param schemaFiles Patterns that may start at any folder, as in the YAML server's own setting. */
-  constructor(schemaFiles: readonly string[]) {
-    const patterns = schemaFiles.map((glob) => posix.join('**', glob));
-    this.isListed = picomatch(patterns, { dot: true });
-  }
-
-  /** Whether the YAML server checks and completes the fields of a file. */
-  hasSchemaFor({ path, text }: SourceFile): boolean {
-    return this.isListed(path) || (SCHEMA_MODELINE.exec(text)?.[1] ?? 'none') !== 'none';
-  }
-
-  setOpen(path: string, isOpen: boolean): void {
-    if (isOpen !== this.open.has(path)) this.changedPaths.add(path);
-    if (isOpen) this.open.add(path);
-    else this.open.delete(path);
-  }
-
-  /** The files that the YAML server has begun or ceased to report on since the last call. */
-  takeChangedPaths(): string[] {
-    const paths = [...this.changedPaths];
-    this.changedPaths.clear();
-    return paths;
-  }
-
-  /** Leaves out the findings of a file that the YAML server is sure to report too. Twice is better than never. */
-  sift(path: string, findings: readonly Finding[]): readonly Finding[] {
-    const file = findings.find(({ reports: [{ report }] }) => report.structuralFault)?.at.file;
-    if (!file || !this.open.has(path)) return findings;
-    const documents = [...listDocumentSpans(file)];
-    const errorLines = new Map<Span, readonly number[]>();
-    return findings.filter(({ at, reports: [{ report, resource }] }) => {
-      const fault = report.structuralFault;
-      const document = fault && documents.findLast(({ start }) => start <= at.start);
-      if (!document) return true;
-      const { line } = toPosition(file, at.start);
-      if (DISABLING_COMMENT.test(findLineText(file, line - 1) ?? '')) return true;
-      if (fault.kind !== 'syntax') return !this.isFoundBySchema(fault, document, resource);
-      errorLines.set(document, errorLines.get(document) ?? listErrorLines(document));
-      return !errorLines.get(document)?.includes(line);
+  constructor(host: Host, { command, settings }: z.output<typeof OPTION>) {
+    const { stdin, stdout } = startCompanion(command, host.shutdownSignal, (cause) => {
+      warnOfRepeats(host, cause);
+      this.connection.dispose();
+      for (const path of this.open.keys()) this.setErrors(path, []);
     });
+    this.connection = createProtocolConnection(stdout, stdin);
+    this.connection.onRequest(ConfigurationRequest.type, ({ items }) =>
+      items.map(({ section = '' }) => settings[section] ?? null),
+    );
+    this.connection.onNotification(PublishDiagnosticsNotification.type, ({ uri, diagnostics }) => {
+      const errors = diagnostics.filter(({ severity }) => severity === DiagnosticSeverity.Error);
+      this.setErrors(toPath(uri) ?? '', errors);
+    });
+    this.connection.listen();
+    this.ready = this.initialize(host.client).catch(() => undefined);
   }
 
-  /**
-   * Whether the YAML server's schema shows a fault.
-   * @param resource The object with the fault. Undefined in `.jobnet.yaml`.
-   */
-  private isFoundBySchema(fault: SchemaFault, document: Span, resource: Resource | undefined): boolean {
-    if (resource && !isDescribedBySchema(fault, getText(document), resource)) return false;
-    // A modeline overrides the server's settings.
-    const address = SCHEMA_MODELINE.exec(getHeading(document))?.[1]?.toLowerCase();
-    if (address === undefined) return this.isListed(document.file.path) && !SCHEMA_MODELINE.test(document.file.text);
-    if (!resource) return address.endsWith(CONFIG_SCHEMA_NAME);
-    // Published schemas are named after their kind, and by convention only a "strict" one forbids other keys.
-    return address.includes(resource.kind.toLowerCase()) && (fault.kind === 'type' || address.includes('strict'));
+  /** Editors give the YAML server only the documents whose language is YAML. */
+  onTyped(path: string, document: TextDocument): void {
+    const { uri, languageId, version } = document;
+    if (languageId !== 'yaml') return;
+    const [text, known] = [document.getText(), this.open.get(path)];
+    this.open.set(path, { document, errors: known?.errors ?? [] });
+    void this.send((copy) =>
+      known
+        ? copy.sendNotification(DidChangeTextDocumentNotification.type, {
+            textDocument: { uri, version },
+            contentChanges: [{ text }],
+          })
+        : copy.sendNotification(DidOpenTextDocumentNotification.type, {
+            textDocument: { uri, languageId, version, text },
+          }),
+    );
+  }
+
+  onClosed(path: string): void {
+    const uri = this.open.get(path)?.document.uri;
+    if (uri === undefined) return;
+    this.open.delete(path);
+    this.onReported?.(path);
+    void this.send((copy) => copy.sendNotification(DidCloseTextDocumentNotification.type, { textDocument: { uri } }));
+  }
+
+  /** Leaves out the diagnostics of a file that the YAML server has reported too. */
+  sift(path: string, own: Diagnostic[]): Diagnostic[] {
+    const other = this.open.get(path);
+    return other ? own.filter((each) => !isRepeated(each, other.errors, other.document)) : own;
+  }
+
+  async listCompletionLabels(place: TextDocumentPositionParams): Promise<string[]> {
+    const answer = await this.ask((copy) => copy.sendRequest(CompletionRequest.type, place));
+    return (Array.isArray(answer) ? answer : (answer?.items ?? [])).map(({ label }) => label);
+  }
+
+  async getHoverText(place: TextDocumentPositionParams): Promise<string> {
+    const answer = await this.ask((copy) => copy.sendRequest(HoverRequest.type, place));
+    return answer && MarkupContent.is(answer.contents) ? answer.contents.value : '';
+  }
+
+  private async initialize(client: InitializeParams): Promise<void> {
+    await this.connection.sendRequest(InitializeRequest.type, {
+      ...client,
+      processId: process.pid,
+      // Errors are compared by their English wording.
+      locale: 'en',
+      initializationOptions: undefined,
+      capabilities: { workspace: { configuration: true } },
+    });
+    await this.connection.sendNotification(InitializedNotification.type, {});
+  }
+
+  private setErrors(path: string, errors: readonly Diagnostic[]): void {
+    const other = this.open.get(path);
+    if (!other) return;
+    other.errors = errors;
+    this.onReported?.(path);
+  }
+
+  private ask<Answer>(request: (copy: ProtocolConnection) => Promise<Answer>): Promise<Answer | undefined> {
+    return Promise.race([this.send(request), setTimeout(PATIENCE_MS, undefined)]);
+  }
+
+  /** A copy that fails has said nothing, so JobNet leaves nothing out. */
+  private send<Answer>(message: (copy: ProtocolConnection) => Promise<Answer>): Promise<Answer | undefined> {
+    return this.ready.then(() => message(this.connection)).catch(() => undefined);
   }
 }
 
-/** The YAML server that the client declares. Undefined where none runs. */
-export function findYamlServer({ yamlServer }: InitializationOptions): YamlServer | undefined {
-  if (!yamlServer) return undefined;
-  return new YamlServer(yamlServer === true ? [] : (yamlServer.schemaFiles ?? []));
-}
-
-/** The text above the first key of a document, which is the only place where a modeline counts. */
-function getHeading({ file: { text }, start, end }: Span): string {
-  const isFirst = !/^ *[^\s#]/m.test(text.slice(0, start));
-  const whole = text.slice(isFirst ? 0 : start, end);
-  return whole.slice(0, whole.search(/^(?!---) *[^\s#]/m));
-}
-
-function listErrorLines(document: Span): number[] {
-  if (document.end - document.start > LONGEST_DOCUMENT) return [];
-  return listStockErrors(getText(document)).map((offset) => toPosition(document.file, document.start + offset).line);
-}
-
-/** Whether a schema covers a fault. Not if it comes from elsewhere, as from a kustomization, a template or values. */
-function isDescribedBySchema({ kind, field }: SchemaFault, document: string, resource: Resource): boolean {
-  if (resource.file.template || /^kind: ["']?(\w+)/m.exec(document)?.[1] !== resource.kind) return false;
-  const isAtRoot = kind === 'key' && field.parent?.parent === undefined;
-  return BUILT_IN_GROUP.test(resource.group) || !(isAtRoot || /\bmetadata\b/.test(field.path));
+function warnOfRepeats({ connection }: Host, cause: string): void {
+  const message = `JobNet cannot run yaml-language-server, so you may see some things twice: ${cause}.`;
+  void connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Warning, message });
 }

@@ -1,6 +1,6 @@
 /** Runs the `yaml` library within limits, and with the leniency of kubectl's parser. */
 import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
-import { checkNesting, LimitExceeded, LIMITS, runWithinLimits } from './limits';
+import { checkNesting, LimitExceeded, LIMITS } from './limits';
 import { findLineEnd, findLineStart } from './source-file';
 
 export interface SyntaxTree {
@@ -64,15 +64,6 @@ export function* tokeniseYaml(text: string): Generator<Token> {
     yield { text: lexeme, start, type };
     if (type !== 'flow-error-end') start += lexeme.length;
   }
-}
-
-/** The offsets at which the library finds fault with a text, given the options of yaml-language-server. */
-export function listStockErrors(text: string): number[] {
-  const composer = new Composer({ strict: false });
-  const documents = runWithinLimits(() =>
-    withoutStackTraces(() => [...composer.compose(parseWithinBounds(text), true, text.length)]),
-  );
-  return (documents ?? []).flatMap(({ errors }) => errors.map(({ pos: [start] }) => start));
 }
 
 function composeTree(text: string): SyntaxTree {

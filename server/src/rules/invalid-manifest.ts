@@ -5,12 +5,11 @@ import { validateObject } from '../policy/dialects';
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',
   check: ({ resource, prediction: { problems = [], dormant } }) => [
-    ...[...validateObject(resource), ...problems].map(({ severity, at, message, fix, structuralFault }) => ({
+    ...[...validateObject(resource), ...problems].map(({ severity, at, message, fix }) => ({
       severity,
       at,
       message,
       about: message,
-      structuralFault,
       fixes: () => (fix ? [fix] : []),
     })),
     ...(dormant ? [reportDormancy(dormant)] : []),

@@ -3,7 +3,6 @@ import { CONFIG_FILE } from '../../config/schema';
 import { readManifestsInSteps, reportSkipped, type Manifests, type ReadProblem } from '../../manifests/read';
 import { getIdentity, type Resource, type ResourceOptions } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
-import { SYNTAX_FAULT } from '../../manifests/structural-fault';
 import { Deferred, type Steps } from '../../util/steps';
 import { describeError } from '../../util/words';
 import type { Failure, RuleReport } from '../environment';
@@ -87,8 +86,7 @@ export function mayHoldLastGood({ earlier, manifests }: FileState): boolean {
 export function reportProblems(problems: readonly ReadProblem[]): RuleReport[] {
   return problems.map(({ kind, at, message }) => {
     const { rule, severity } = PROBLEM_RULES[kind];
-    const structuralFault = kind === 'skipped' ? undefined : SYNTAX_FAULT;
-    return { rule, report: { severity, at, message, structuralFault } };
+    return { rule, report: { severity, at, message } };
   });
 }
 

@@ -43,8 +43,6 @@ export interface Completions {
 export interface CompletionOptions {
   /** The user asked for the list, or began a word. Otherwise a space opened it. */
   readonly isAsked: boolean;
-  /** No other server offers the kinds and fields of this file. */
-  readonly offersStructure: boolean;
 }
 
 export function findCompletions(
@@ -74,7 +72,7 @@ function completeWord(
   if (inText) return limitCompletions(inText.map(writeInText).map(separate), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 
-  const structure = options.offersStructure ? completeFromSchema(outline, site, options.isAsked) : [];
+  const structure = completeFromSchema(outline, site, options.isAsked);
   if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
     const { items, isCut } = completePolicies(outline, place, workspace);
     return { replaces: outline.word, items: [...structure, ...items], isCut };

@@ -2,7 +2,6 @@ import type { Edit, Fix } from '../../manifests/edits/edit';
 import type { Field } from '../../manifests/field';
 import type { Schema } from '../../manifests/schema';
 import type { Span } from '../../manifests/source-file';
-import { makeTypeFault, type StructuralFault } from '../../manifests/structural-fault';
 import { hideUrlCredentials } from '../../util/url-credentials';
 
 /** Something wrong in one object, which shows without looking at any other. */
@@ -12,7 +11,6 @@ export interface Problem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
-  readonly structuralFault?: StructuralFault | undefined;
   /** The author's meaning is plain: the mended object can only say what JobNet already reads it to say. */
   readonly isMeaningPlain?: boolean;
 }
@@ -33,14 +31,9 @@ export function rejectField(field: Field, reason: string, { at = field.span, fix
   return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
 }
 
-/** Rejects a value of another type than the schema of its kind allows. */
-export function rejectType(field: Field, reason: string, fix?: Fix): Problem {
-  return { ...rejectField(field, reason, { fix }), structuralFault: makeTypeFault(field) };
-}
-
 /** Rejects a key that the schema of its kind does not have in that place. */
 export function rejectKey(field: Field, reason: string, fix?: Fix): Problem {
-  return { ...rejectField(field, reason, { at: field.keySpan, fix }), structuralFault: { kind: 'key', field } };
+  return rejectField(field, reason, { at: field.keySpan, fix });
 }
 
 /** A check that rejects a field that belongs to another kind of policy or rule, or stands at the wrong depth. */

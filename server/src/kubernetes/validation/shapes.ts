@@ -5,7 +5,7 @@ import { isLiteral } from '../../manifests/placeholders';
 import type { KindSchema, Schema } from '../../manifests/schema';
 import { dropUnknown } from '../../manifests/unknown';
 import { findClosestTypo, formatList } from '../../util/words';
-import { makeFix, quoteText, rejectField, rejectKey, rejectType, type Check, type Problem } from './problem';
+import { makeFix, quoteText, rejectField, rejectKey, type Check, type Problem } from './problem';
 
 /** Says what is wrong with a text, as a predicate such as "has no name". Undefined if the text is valid. */
 export type TextFormat = (text: string) => string | undefined;
@@ -26,7 +26,7 @@ export const anything: Check = () => undefined;
 
 export const flag = withSchema({ type: 'boolean' }, (field, problems) => {
   if (field.boolean() === undefined && !isTemplated(field))
-    problems.push(rejectType(field, 'it must be true or false'));
+    problems.push(rejectField(field, 'it must be true or false'));
 });
 
 export function withSchema(schema: Schema | undefined, check: Check): Check {
@@ -141,9 +141,11 @@ export function integer(least: number, most: number): Check {
     if (isTemplated(field)) return;
     const value = dropUnknown(field.integer());
     if (value === undefined) {
-      problems.push(rejectType(field, `it must be a whole number, not ${describeValue(field)}`));
+      problems.push(rejectField(field, `it must be a whole number, not ${describeValue(field)}`));
     } else if (field.string() !== undefined) {
-      problems.push(rejectType(field, 'it must be a number, and the quotes make it text', suggestUnquoting(field)));
+      problems.push(
+        rejectField(field, 'it must be a number, and the quotes make it text', { fix: suggestUnquoting(field) }),
+      );
     } else if (value < least || value > most) {
       problems.push(rejectField(field, `${value} is not between ${least} and ${most}`));
     }
@@ -194,15 +196,15 @@ function hasKind(field: Field, kind: 'map' | 'list', problems: Problem[]): boole
   if (isTemplated(field)) return false;
   const value = field.json();
   const fix = kind === 'list' && value ? makeFix('Make it a list', setField(field, [value])) : undefined;
-  problems.push(rejectType(field, `it must be a ${kind}, not ${describeValue(field)}`, fix));
+  problems.push(rejectField(field, `it must be a ${kind}, not ${describeValue(field)}`, { fix }));
   return false;
 }
 
 function rejectNonText(field: Field): Problem {
-  if (field.node?.kind !== 'scalar') return rejectType(field, `it must be text, not ${describeValue(field)}`);
+  if (field.node?.kind !== 'scalar') return rejectField(field, `it must be text, not ${describeValue(field)}`);
   const written = getWrittenText(field);
   const reason = `it must be text, and without quotes ${written} is ${describeValue(field)}`;
-  return rejectType(field, reason, makeFix(`Quote ${written}`, setField(field, written)));
+  return rejectField(field, reason, { fix: makeFix(`Quote ${written}`, setField(field, written)) });
 }
 
 function describeValue({ node }: Field): string {
