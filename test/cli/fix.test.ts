@@ -20,6 +20,7 @@ const [TEXT, FIXED] = [database(22), database(22, 5432)];
 
 test.each([
   ['CRLF', (text: string) => Buffer.from(text.replaceAll('\n', '\r\n'))],
+  ['a lone CR', (text: string) => Buffer.from(text.replaceAll('\n', '\r'))],
   ['a byte order mark', (text: string) => Buffer.from(`\uFEFF${text}`)],
   ['UTF-16', (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
   ['Windows-1252', (text: string) => Buffer.from(`# caf\xe9 \x96 5 \x80\n${text}# d\xe9j\xe0\n`, 'latin1')],

@@ -12,6 +12,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { describeTestData } from '../analysis/coverage/wording';
 import { isManifestName } from '../analysis/files/root';
 import { CONFIG_FILE } from '../config/schema';
+import { withLineFeeds } from '../manifests/encoding';
 import { isUntitledPath } from '../manifests/source-file';
 import { findKind, loadFile } from '../sources/disk';
 import { loadScannedFile, makeScanner } from '../sources/load';
@@ -93,7 +94,7 @@ export class FileSync {
     const isManifest = isUntitledPath(path) ? document.languageId === 'yaml' : isManifestName(path);
     if (!isManifest) return;
     this.session.yamlServer?.onTyped(path, document);
-    this.session.onTyped(path, document.getText());
+    this.session.onTyped(path, withLineFeeds(document.getText()));
   }
 
   private onSaved({ uri }: TextDocument): void {
