@@ -58,5 +58,4 @@ test('beside the YAML server, the help of a setting shows once', async () => {
   await editor.runCommand('Show or Focus Hover');
   const parts = editor.page.locator('.monaco-hover .hover-row');
   await expect.poll(() => parts.allInnerTexts()).toEqual([expect.stringContaining('config.schema')]);
-  await editor.screenshot('help-beside-yaml-server');
 });
