@@ -2,6 +2,7 @@
  * Reads ordinary YAML with `js-yaml`, which is ten times as fast as `yaml` but neither recovers from an error nor says
  * where everything ends. Whatever is not plainly ordinary is left to the full parser, whose nodes these must equal.
  */
+// The main build makes its state with a spread, which on Node 20 has a new hidden class at each call, and is slower.
 import {
   COLLECTION_STYLE,
   EVENT_ID,
@@ -11,7 +12,7 @@ import {
   YAMLException,
   type Event,
   type ScalarEvent,
-} from 'js-yaml';
+} from 'js-yaml/browser';
 import { internText } from '../util/interned';
 import { measureBlock } from './convert';
 import type { Step } from './field';
