@@ -69,11 +69,12 @@ export class Checker {
   }
 
   check(subject: Subject, flows: readonly Flow[]): void {
-    const { resource } = subject;
+    const { resource, prediction } = subject;
     const unexplained = this.listUnexplainedBlockades(flows, resource);
-    for (const { id, check, blocked } of this.rules) {
+    for (const { id, concerns, check, blocked } of this.rules) {
       try {
-        if (check) for (const report of check(subject, this.model)) this.report(id, report, resource);
+        if (check && (!concerns || prediction[concerns]))
+          for (const report of check(subject, this.model)) this.report(id, report, resource);
         if (!blocked || unexplained.length === 0) continue;
         const own = unexplained.filter(({ flow }) => flow.need.kind === blocked.kind);
         if (own.length > 0) for (const report of blocked.report(own, this.model)) this.report(id, report, resource);

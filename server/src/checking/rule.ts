@@ -6,7 +6,7 @@ import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
 import type { FlowKind } from '../model/flows';
 import type { Guarded } from '../model/hidden-policies';
-import type { Model, Subject } from '../model/model';
+import type { Model, Prediction, Subject } from '../model/model';
 import type { Selection } from '../model/selections';
 import type { Blockade } from '../reachability/blockades';
 import type { Intent } from '../reachability/gate';
@@ -15,6 +15,8 @@ import type { Witness } from '../reachability/proof/search';
 /** A rule sees one resource at a time, and asks the model for the rest. What it asks decides when it runs again. */
 export interface Rule {
   readonly id: RuleId;
+  /** The part of a prediction that `check` is about, if there is just one. A resource without it is passed over. */
+  readonly concerns?: keyof Prediction;
   readonly check?: (subject: Subject, model: Model) => Iterable<Report>;
   /** Slips in the selectors or ports of a resource, which may turn out to be why a flow is denied. */
   readonly findMistakes?: (subject: InspectedSubject, model: Model) => Iterable<Report>;

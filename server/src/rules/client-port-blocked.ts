@@ -31,6 +31,7 @@ export const clientPortBlocked: Rule = {
         ? { ...report, severity: 'warning' }
         : dropIfPartlyOpen(report, blockades),
   }),
+  concerns: 'pods',
   check: ({ prediction }, model) => (prediction.pods ?? []).flatMap((group) => reportClosedToAll(group, model) ?? []),
 };
 

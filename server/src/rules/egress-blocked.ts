@@ -35,6 +35,7 @@ const blockedDownloads = defineBlockedFlowRule({
 
 export const egressBlocked: Rule = {
   ...blockedDownloads,
+  concerns: 'policies',
   check: ({ prediction: { policies = [] } }, model) => noteIdleDomains(policies, model),
 };
 

@@ -9,6 +9,7 @@ import { STRANGER } from '../reachability/strangers';
 
 export const jobUnprotected: Rule = {
   id: 'job-unprotected',
+  concerns: 'isJob',
   *check({ resource, prediction: { isJob, pods = [] } }, model) {
     const isOpen = (group: PodGroup): boolean =>
       !computeAccessByDefault(model, STRANGER, group, PortSet.ALL).access.sure.isEmpty;

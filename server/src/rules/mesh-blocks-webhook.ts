@@ -6,6 +6,7 @@ import { describeEndpoint } from '../model/flows';
 
 export const meshBlocksWebhook: Rule = {
   id: 'mesh-blocks-webhook',
+  concerns: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       for (const { group, port } of listServers(webhook, model)) {

@@ -7,6 +7,7 @@ const SEVERITY = { rejected: 'error', doubtful: 'info', ignored: 'info' } as con
 
 export const namespaceFlagsConflict: Rule = {
   id: 'namespace-flags-conflict',
+  concerns: 'namespaceFlags',
   *check({ prediction }) {
     const flags = prediction.namespaceFlags ?? [];
     const [first, second] = flags.filter(({ namespaces }) => namespaces.length > 0);

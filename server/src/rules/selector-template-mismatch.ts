@@ -11,6 +11,7 @@ import { formatList } from '../util/words';
 
 export const selectorTemplateMismatch: Rule = {
   id: 'selector-template-mismatch',
+  concerns: 'ownSelector',
   *check({ resource, prediction: { ownSelector, pods = [] } }, model) {
     const [group] = pods;
     if (!ownSelector || !group?.template.exists || group.labels.open) return;

@@ -38,6 +38,7 @@ export const serviceTrafficBlocked: Rule = {
       return report && joinShutOutCallers(report, blockades, model);
     },
   }),
+  concerns: 'services',
   check: ({ prediction: { services = [] } }, model) =>
     services.flatMap((service) =>
       service.derived || service.ports.length < 2 ? [] : findPortsLeftOut(service, model),

@@ -18,6 +18,7 @@ const FAULTS: Record<Exclude<Shutdown['when'], 'always'>, string> = {
 
 export const sidecarBlocksCompletion: Rule = {
   id: 'sidecar-blocks-completion',
+  concerns: 'pods',
   *check({ resource, prediction }) {
     const stuck = withSidecars(prediction.pods)
       .filter(({ group, sidecar }) => group.runsToCompletion && sidecar.isNative() !== 'yes')

@@ -31,6 +31,7 @@ interface EarlyStart extends InjectedPods {
 
 export const sidecarStartupRace: Rule = {
   id: 'sidecar-startup-race',
+  concerns: 'pods',
   *check({ prediction }, model) {
     const classic = withSidecars(prediction.pods).filter(({ sidecar }) => sidecar.isNative() !== 'yes');
     yield* buildReport(

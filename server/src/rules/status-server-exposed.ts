@@ -24,6 +24,7 @@ interface Server {
 
 export const statusServerExposed: Rule = {
   id: 'status-server-exposed',
+  concerns: 'pods',
   check: ({ prediction: { pods = [] } }, model) =>
     pods.flatMap((group) =>
       group.listeners

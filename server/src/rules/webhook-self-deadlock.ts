@@ -16,6 +16,7 @@ import { capitalise } from '../util/words';
 
 export const webhookSelfDeadlock: Rule = {
   id: 'webhook-self-deadlock',
+  concerns: 'webhooks',
   *check({ prediction }, model) {
     for (const webhook of prediction.webhooks ?? []) {
       if (!webhook.failsClosed || webhook.rules.length === 0) continue;

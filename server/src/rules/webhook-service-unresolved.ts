@@ -27,6 +27,7 @@ const WEBHOOK_PORT_NAME = /hook|admission/;
 /** Each step from a webhook to its pods is only looked at when the one before it holds. */
 export const webhookServiceUnresolved: Rule = {
   id: 'webhook-service-unresolved',
+  concerns: 'webhooks',
   check: ({ prediction }, model) =>
     (prediction.webhooks ?? []).flatMap((webhook) => reportFirstBreak(webhook, model) ?? []),
 };

@@ -38,6 +38,7 @@ const blockedLookups = defineBlockedFlowRule({
 
 export const dnsBlocked: Rule = {
   ...blockedLookups,
+  concerns: 'policies',
   check: ({ prediction: { policies = [] } }, model) => findRefusedLookups(policies, model),
 };
 

@@ -29,6 +29,7 @@ interface Enforced {
 
 export const podSecurityRejectsPod: Rule = {
   id: 'pod-security-rejects-pod',
+  concerns: 'pods',
   *check({ prediction: { pods = [] } }, { objects }) {
     const [first, ...rest] = withSidecars(pods);
     if (first) yield* reportLevel([first, ...rest], objects);

@@ -42,6 +42,7 @@ const printedObjects = new WeakMap<Field, string>();
 
 export const selectorMatchesNothing: Rule = {
   id: 'selector-matches-nothing',
+  concerns: 'serviceSelection',
   *check({ resource, prediction: { serviceSelection } }, model) {
     const report = serviceSelection && reportUnmatchedServices(resource, serviceSelection, model);
     if (report) yield report;

@@ -27,6 +27,7 @@ type Audience = (typeof AUDIENCES)[number];
 
 export const unauthenticatedPortExposed: Rule = {
   id: 'unauthenticated-port-exposed',
+  concerns: 'pods',
   *check({ prediction: { pods = [] } }, model) {
     for (const group of pods) {
       const ports = computeListenerPorts(group.listeners.filter(isUnguarded));

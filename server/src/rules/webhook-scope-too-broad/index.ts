@@ -23,6 +23,7 @@ const VITAL = {
 
 export const webhookScopeTooBroad: Rule = {
   id: 'webhook-scope-too-broad',
+  concerns: 'webhooks',
   *check({ prediction }, model) {
     const own = (prediction.webhooks ?? []).filter((webhook) => isBroad(webhook, model));
     for (const webhook of uniqueBy(own, makeServerKey)) {
