@@ -12,7 +12,7 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { describeTestData } from '../analysis/coverage/wording';
 import { isManifestName } from '../analysis/files/root';
 import { CONFIG_FILE } from '../config/schema';
-import { withLineFeeds } from '../manifests/encoding';
+import { withLineFeeds } from '../manifests/line-ends';
 import { isUntitledPath } from '../manifests/source-file';
 import { findKind, loadFile } from '../sources/disk';
 import { loadScannedFile, makeScanner } from '../sources/load';

@@ -12,19 +12,13 @@ const TOKEN = /\w+|[^\w\x80-\uffff]+|[\x80-\uffff]+/g;
 
 /** Reads bytes as kubectl does: in the encoding that a byte order mark names, and otherwise as UTF-8. */
 export function decodeText(bytes: Uint8Array): string {
-  return withLineFeeds(legacyHookDecode(bytes));
-}
-
-/** Turns a text whose lines all end in a lone CR into the usual kind. Every offset, line and column stays the same. */
-export function withLineFeeds(text: string): string {
-  return hasOnlyCarriageReturns(text) ? text.replaceAll('\r', '\n') : text;
+  return legacyHookDecode(bytes);
 }
 
 /** Encodes the edited text of a file so that the bytes outside the edits stay as they were. */
 export function encodeEdited(original: Buffer, edited: string): Buffer {
   const encoding = getBOMEncoding(original);
-  const lines = hasOnlyCarriageReturns(legacyHookDecode(original)) ? edited.replaceAll('\n', '\r') : edited;
-  const text = encoding ? BYTE_ORDER_MARK + lines : lines;
+  const text = encoding ? BYTE_ORDER_MARK + edited : edited;
   if (encoding === 'utf-16le') return Buffer.from(text, 'utf16le');
   if (encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16();
   return text.includes(REPLACEMENT) ? spliceUtf8(original, text) : Buffer.from(text);
@@ -48,10 +42,6 @@ function spliceUtf8(original: Buffer, edited: string): Buffer {
       .filter((change) => !change.removed)
       .flatMap(({ added, value, bytes }) => (added ? value.map(encodeAdded) : bytes)),
   );
-}
-
-function hasOnlyCarriageReturns(text: string): boolean {
-  return !text.includes('\n') && text.includes('\r');
 }
 
 function splitTokens(text: string): string[] {

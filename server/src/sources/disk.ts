@@ -9,6 +9,7 @@ import {
 import type { Workspace } from '../analysis/workspace';
 import { decodeText } from '../manifests/encoding';
 import { LIMITS } from '../manifests/limits';
+import { withLineFeeds } from '../manifests/line-ends';
 import { describeError } from '../util/words';
 
 export const STANDARD_INPUT = 0;
@@ -99,7 +100,7 @@ export function describeReadError(error: unknown): string {
 }
 
 function readContents(bytes: Buffer): ReadResult {
-  const text = decodeText(bytes);
+  const text = withLineFeeds(decodeText(bytes));
   if (bytes.length > LIMITS.fileBytes) {
     const glimpse = glimpseStart(text, { isCutShort: bytes.length === GLIMPSED_BYTES });
     return { unreadable: `it is larger than ${LIMITS.fileBytes / 2 ** 20} MB`, glimpse };

@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { encodeEdited } from '../manifests/encoding';
+import { decodeText, encodeEdited } from '../manifests/encoding';
+import { withLineEndsOf } from '../manifests/line-ends';
 import { describeReadError, readText, resolveRealPath } from './disk';
 
 export interface FileChange {
@@ -79,6 +80,6 @@ function stageChange({ before, after }: FileChange, { target, fresh, backup }: S
   const { mode, uid, gid } = fs.statSync(target);
   const attributes = { mode, chown: { uid, gid } };
   const original = fs.readFileSync(target);
-  writeFileAtomic.sync(fresh, encodeEdited(original, after), attributes);
+  writeFileAtomic.sync(fresh, encodeEdited(original, withLineEndsOf(decodeText(original), after)), attributes);
   writeFileAtomic.sync(backup, original, { ...attributes, fsync: false });
 }
