@@ -44,6 +44,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   process.exit(error.code === 'EPIPE' ? undefined : EXIT.failure),
 );
 
+// Once nothing is left to do, the system frees the heap faster than Node would.
+process.once('beforeExit', () => process.exit());
+
 program.parseAsync().catch((error: unknown) => {
   clearProgress();
   if (!(error instanceof CommanderError)) printWarning(describeError(error));
