@@ -32,9 +32,10 @@ export function parseCidr(text: string): Cidr | undefined {
 }
 
 export function parseAddress(text: string): Cidr | undefined {
+  // The library refuses a host's name by throwing inside itself, which is slow.
+  if (!/^[\da-f:.]+$/i.test(text)) return undefined;
   const plain = withoutDottedEnd(text.replace(/\b0+(?=[\da-f])/gi, ''));
-  const isValid =
-    ipaddr.IPv4.isValidFourPartDecimal(plain) || (/^[\da-f:]+$/i.test(plain) && ipaddr.IPv6.isValid(plain));
+  const isValid = plain.includes('.') ? ipaddr.IPv4.isValidFourPartDecimal(plain) : ipaddr.IPv6.isValid(plain);
   if (!isValid) return undefined;
   const address = ipaddr.process(plain);
   const value = address.toByteArray().reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
@@ -44,7 +45,7 @@ export function parseAddress(text: string): Cidr | undefined {
 /** Writes the end of an IPv6 address in hexadecimal, because the library takes `::1.2.3.4` for `::ffff:1.2.3.4`. */
 function withoutDottedEnd(text: string): string {
   const cut = text.lastIndexOf(':') + 1;
-  if (cut === 0 || !ipaddr.IPv4.isValidFourPartDecimal(text.slice(cut))) return text;
+  if (cut === 0 || !text.includes('.') || !ipaddr.IPv4.isValidFourPartDecimal(text.slice(cut))) return text;
   const groups = ipaddr.IPv4.parse(text.slice(cut)).toIPv4MappedAddress().parts.slice(-2);
   return text.slice(0, cut) + groups.map((group) => group.toString(16)).join(':');
 }

@@ -12,6 +12,9 @@ export type PortRange = readonly [first: number, last: number];
 /** The room that each protocol takes on one shared number line. There is no port 0, so their ranges never join. */
 const STRIDE = MAX_PORT + 1;
 
+/** Every job names the same few ports, so their sets are shared. */
+const SINGLE_TCP_PORTS = new Map<number, PortSet>();
+
 export function getProtocol(text: string | undefined): Protocol {
   return PROTOCOLS.find((protocol) => protocol === text?.toUpperCase()) ?? 'TCP';
 }
@@ -30,7 +33,11 @@ export class PortSet {
   private constructor(private readonly bounds: readonly number[]) {}
 
   static of(port: number, protocol: Protocol = 'TCP'): PortSet {
-    return PortSet.range(port, port, protocol);
+    const known = protocol === 'TCP' ? SINGLE_TCP_PORTS.get(port) : undefined;
+    if (known) return known;
+    const set = PortSet.range(port, port, protocol);
+    if (protocol === 'TCP' && !set.isEmpty) SINGLE_TCP_PORTS.set(port, set);
+    return set;
   }
 
   static ofEach(ports: readonly number[], protocol?: Protocol): PortSet {
@@ -39,7 +46,8 @@ export class PortSet {
 
   static range(first: number, last: number, protocol: Protocol = 'TCP'): PortSet {
     const base = PROTOCOLS.indexOf(protocol) * STRIDE;
-    const [low, high] = [Math.max(first, 1), Math.min(last, MAX_PORT)];
+    const low = Math.max(first, 1);
+    const high = Math.min(last, MAX_PORT);
     return low <= high ? new PortSet([base + low, base + high + 1]) : PortSet.NONE;
   }
 
@@ -57,17 +65,18 @@ export class PortSet {
   }
 
   intersect(other: PortSet): PortSet {
-    if (this === PortSet.ALL || this === other) return other;
-    return other === PortSet.ALL ? this : this.combine(other, (ours, theirs) => ours && theirs);
+    if (this === PortSet.ALL || this === other || other.isEmpty) return other;
+    return other === PortSet.ALL || this.isEmpty ? this : this.combine(other, (ours, theirs) => ours && theirs);
   }
 
   subtract(other: PortSet): PortSet {
-    if (other === PortSet.ALL) return PortSet.NONE;
-    return other.isEmpty ? this : this.combine(other, (ours, theirs) => ours && !theirs);
+    if (other === PortSet.ALL || this === other) return PortSet.NONE;
+    return other.isEmpty || this.isEmpty ? this : this.combine(other, (ours, theirs) => ours && !theirs);
   }
 
   has(port: number, protocol: Protocol = 'TCP'): boolean {
-    return this.overlaps(PortSet.of(port, protocol));
+    const position = PROTOCOLS.indexOf(protocol) * STRIDE + port;
+    return isPort(port) && this.bounds.findLastIndex((bound) => bound <= position) % 2 === 0;
   }
 
   overlaps(other: PortSet): boolean {
@@ -108,14 +117,16 @@ export class PortSet {
 
   private combine(other: PortSet, keep: (ours: boolean, theirs: boolean) => boolean): PortSet {
     const bounds: number[] = [];
-    let [i, j] = [0, 0];
+    let i = 0;
+    let j = 0;
     while (i < this.bounds.length || j < other.bounds.length) {
       const at = Math.min(this.bounds[i] ?? Infinity, other.bounds[j] ?? Infinity);
       if (this.bounds[i] === at) i += 1;
       if (other.bounds[j] === at) j += 1;
       if (keep(i % 2 === 1, j % 2 === 1) !== (bounds.length % 2 === 1)) bounds.push(at);
     }
-    return new PortSet(bounds);
+    // The copy drops the array's spare capacity.
+    return bounds.length > 0 ? new PortSet(bounds.slice()) : PortSet.NONE;
   }
 }
 

@@ -25,7 +25,7 @@ export interface Manifests {
   /** Why the file was skipped: a clause that names the limit that it exceeds. */
   readonly pastLimit?: string;
   /** The documents that look like objects and do not parse, including those too broken to tell. */
-  readonly broken?: readonly BrokenDocument[];
+  readonly broken?: readonly BrokenDocument[] | undefined;
 }
 
 export interface BrokenDocument {
@@ -73,7 +73,7 @@ export function* readManifestsInSteps(file: SourceFile, options: ResourceOptions
     return { file, resources: [], problems: [reportSkipped(file, error.message)], pastLimit: error.message };
   }
   // The copy drops the array's spare capacity, which adds up over many files.
-  return { file, resources: resources.slice(), problems, ...(broken.length > 0 && { broken }) };
+  return { file, resources: resources.slice(), problems, broken: broken.length > 0 ? broken : undefined };
 }
 
 /**

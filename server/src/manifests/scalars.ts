@@ -5,6 +5,7 @@ const KEYWORDS = new Map<string, Scalar>([
   ...'y Y yes Yes YES true True TRUE on On ON'.split(' ').map((word) => [word, true] as const),
   ...'n N no No NO false False FALSE off Off OFF'.split(' ').map((word) => [word, false] as const),
 ]);
+const NUMBER_START = /^[-+.\d]/;
 const INTEGER = /^([-+]?)(?:(0x[\da-f]+|0o[0-7]+|0b[01]+)|0([0-7]+))$/i;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const LONGEST_KEYWORD = 'false'.length;
@@ -16,7 +17,7 @@ const LONGEST_KEYWORD = 'false'.length;
 export function resolvePlain(text: string): Scalar {
   const keyword = text.length <= LONGEST_KEYWORD ? KEYWORDS.get(text) : undefined;
   if (keyword !== undefined) return keyword;
-  return /^[-+.\d]/.test(text) ? (resolveNumber(text.replaceAll('_', '')) ?? text) : text;
+  return NUMBER_START.test(text) ? (resolveNumber(text.replaceAll('_', '')) ?? text) : text;
 }
 
 function resolveNumber(digits: string): number | undefined {

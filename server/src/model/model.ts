@@ -129,7 +129,8 @@ export class Model {
   }
 
   addFlow(flow: Flow): void {
-    const [from, to] = [flow.from, flow.to].map((end) => (isPodGroup(end) ? end.resource : undefined));
+    const from = isPodGroup(flow.from) ? flow.from.resource : undefined;
+    const to = isPodGroup(flow.to) ? flow.to.resource : undefined;
     if (from !== undefined) this.flows.put(from, flow);
     if (to !== undefined && to !== from) this.flows.put(to, flow);
   }

@@ -54,6 +54,7 @@ export class Objects {
   readonly signs: Signs;
   private readonly byName: Table<Resource>;
   private readonly byTag: Table<Resource>;
+  private readonly namespaces: Table<Resource>;
   /**
    * Caches the best closeness to each identity, since one resource is often tried against every alternative of another.
    */
@@ -61,6 +62,8 @@ export class Objects {
   private readonly operators = new WeakSet<Resource>();
   /** Caches the labels of each Namespace that has no namesake, since those depend on nothing else. */
   private readonly soleLabels = new WeakMap<Resource, Labels>();
+  /** The labels of a namespace that has no manifest. */
+  private readonly undeclaredLabelsOf: (namespace: string) => Labels;
 
   constructor(
     scheduler: Scheduler,
@@ -69,7 +72,9 @@ export class Objects {
     this.signs = new Signs(scheduler);
     this.byName = new Table(scheduler, compareResources);
     this.byTag = new Table(scheduler, compareResources);
+    this.namespaces = new Table(scheduler, compareResources);
     this.bestClosenessFrom = scheduler.memoise(() => new Map<string, number>());
+    this.undeclaredLabelsOf = scheduler.memoise((name) => this.getLabelsFrom(name, undefined, []));
     this.namesakesOf = scheduler.memoise(({ kind, namespace, name }) =>
       this.byName.get(makeNameKey(kind, namespace, name)),
     );
@@ -81,9 +86,11 @@ export class Objects {
     this.byTag.put(getType(resource), resource);
     if (resource.namespace) this.byTag.put(`${getType(resource)} ${resource.namespace}`, resource);
     for (const system of operatorOf) this.byTag.put(`operator ${system}`, resource);
-    if (resource.kind === 'Namespace')
+    if (resource.kind === 'Namespace') {
+      this.namespaces.put(resource.name, resource);
       for (const { key, value } of readLabels(resource.root.get('metadata', 'labels')))
         this.byTag.put(`labelled ${key}=${value}`, resource);
+    }
     if (operatorOf.length > 0) this.operators.add(resource);
   }
 
@@ -136,7 +143,8 @@ export class Objects {
 
   /** The labels of a namespace. With no manifest and no configuration, only its name is known. */
   getNamespaceLabels(name: string, from?: Resource): Labels {
-    const namesakes = this.byName.get(makeNameKey('Namespace', '', name));
+    const namesakes = this.namespaces.get(name);
+    if (namesakes.length === 0) return this.undeclaredLabelsOf(name);
     const sole = namesakes.length === 1 ? namesakes[0] : undefined;
     const known = sole && this.soleLabels.get(sole);
     if (known) return known;

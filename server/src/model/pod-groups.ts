@@ -81,7 +81,7 @@ export function createPodGroup(resource: Resource, draft: PodDraft, objects: Obj
     containers: containers.concat(initContainers, draft.extraContainers ?? []),
     settings: draft.settings,
     ports: !draft.partlyUnknown && extraPorts.every(isKnown) ? ports?.concat(extraPorts) : undefined,
-    listeners: draft.listeners?.filter(isKnown) ?? [],
+    listeners: draft.listeners?.filter(isKnown).slice() ?? [],
     // No policy is sure to apply on the host network, so assuming it raises no false alarm.
     hostNetwork: assumeIfUnknown(readHostNetwork(draft), true),
     replicated: draft.replicated,

@@ -47,14 +47,15 @@ export class SelectorIndex<T extends NamedInResource> {
   /** A superset of the items that select these pods, among those that are filed under a namespace. */
   listCandidates({ namespace: own, labels }: Pods, namespace = own): readonly T[] {
     let found = this.general.get(namespace);
-    for (const [key, byValue] of this.byLabel.get(namespace) ?? []) {
+    this.byLabel.get(namespace)?.forEach((byValue, key) => {
       const value = labels.get(key)?.value ?? (labels.open ? ANY : undefined);
-      for (const spelling of value === undefined ? [] : listSpellings(value)) {
+      if (value === undefined) return;
+      for (const spelling of listSpellings(value)) {
         // A value that is not known finds everything that is filed under the key.
         const more = byValue.get(isSpelt(spelling) ? spelling : ANY);
         if (more.length > 0) found = unique(found.concat(more)).sort(byResourceAndName);
       }
-    }
+    });
     return found;
   }
 }

@@ -36,7 +36,7 @@ export class Row<T> implements Ledger<T>, Readable {
     const { readers } = this;
     if (readers instanceof Set) return readers.size < readers.add(task).size;
     if (readers.includes(task)) return false;
-    this.readers = readers.length < FEW ? readers.concat([task]) : new Set(readers).add(task);
+    this.readers = readers.length < FEW ? readers.toSpliced(readers.length, 0, task) : new Set(readers).add(task);
     return true;
   }
 
@@ -51,7 +51,7 @@ export class Row<T> implements Ledger<T>, Readable {
   add(value: T): void {
     this.isSorted = !this.values;
     if (this.values && this.values.length >= FEW) this.values.push(value);
-    else this.values = this.values ? this.values.concat([value]) : [value];
+    else this.values = this.values ? this.values.toSpliced(this.values.length, 0, value) : [value];
     this.announce();
   }
 

@@ -61,8 +61,8 @@ function getWant(demand: Demand, direction: Direction, anchor: Resource, model: 
 
 function listDemandsOn(subject: Pods, direction: Direction, model: Model): Demand[] {
   // Every pod looks up names, also those that no file shows.
-  const lookups = listDnsLookups(model.config).flatMap(({ alternatives = [], ...lookup }) =>
-    [{}, ...alternatives].map((way) => ({ ...lookup, ...way, from: subject })),
+  const lookups = (direction === 'egress' ? listDnsLookups(model.config) : []).flatMap(
+    ({ alternatives = [], ...lookup }) => [{}, ...alternatives].map((way) => ({ ...lookup, ...way, from: subject })),
   );
   // Building again makes new resources, so the subject's own may not be the one that the model has.
   const resources = subject.resource ? model.objects.namesakesOf(subject.resource) : [];
@@ -71,7 +71,7 @@ function listDemandsOn(subject: Pods, direction: Direction, model: Model): Deman
     .flatMap((resource) => model.listFlowsAt(resource))
     .filter((flow) => isSameOrHelper(subject, getSubject(flow, direction)))
     .flatMap(listWays);
-  return [...(direction === 'egress' ? lookups : []), ...flows.filter((flow) => isShown(flow, model))];
+  return [...lookups, ...flows.filter((flow) => isShown(flow, model))];
 }
 
 /**

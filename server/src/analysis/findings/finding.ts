@@ -65,7 +65,7 @@ export function mergeIntoFinding(group: ReportGroup, isEverywhere: boolean): Fin
   const { rule, report } = lead;
   const at = toVisibleSpan(report.at);
   const byEnvironment = groupBy([lead, ...group.filter((each) => each !== lead)], findEnvironment);
-  const environments = [...byEnvironment.keys()].flatMap((environment) => environment?.name ?? []).sort();
+  const environments = [...byEnvironment.keys()].flatMap((environment) => environment?.name ?? []).toSorted();
   const others = countOthersAffected(report, byEnvironment.get(findEnvironment(lead)) ?? []);
   const notes = [lead, ...group]
     .flatMap((each) => each.report.related ?? [])

@@ -19,7 +19,7 @@ import {
 } from '../../policy/policy';
 import { doubtNamespace } from '../../reachability/doubts';
 import { resolvePort } from '../../reachability/matching';
-import { unique } from '../../util/collections';
+import { gather, unique } from '../../util/collections';
 import type { InspectedSubject, Report } from '../rule';
 
 /** Caches the idle ports of each inspection, since several rules ask for them. */
@@ -160,11 +160,11 @@ function getDestinations(
 ): Pick<WrittenPort, 'destinations' | 'isOpenEnded' | 'doubts'> {
   const queries = direction === 'ingress' ? [policy.subject] : peers;
   const found = queries.map((peer) => ({ peer, groups: peer.kind === 'pods' ? model.selectPods(peer) : [] }));
-  const doubts = found.flatMap(({ peer, groups }) =>
+  const doubts = gather(found, ({ peer, groups }) =>
     peer.kind === 'pods' ? groups.map((group) => doubtNamespace(peer, group, model)) : [],
   );
   return {
-    destinations: unique(found.flatMap(({ groups }) => groups)),
+    destinations: unique(gather(found, ({ groups }) => groups)),
     isOpenEnded: found.some(({ peer, groups }) => peer.kind !== 'pods' || takesAllPods(peer) || groups.length === 0),
     doubts: doubts.some(({ length }) => length === 0) ? [] : (doubts[0] ?? []),
   };

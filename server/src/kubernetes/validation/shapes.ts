@@ -30,7 +30,7 @@ export const flag = withSchema({ type: 'boolean' }, (field, problems) => {
 });
 
 export function withSchema(schema: Schema | undefined, check: Check): Check {
-  return Object.assign((field: Field, problems: Problem[]) => check(field, problems), { schema });
+  return Object.assign(check.bind(undefined), { schema });
 }
 
 /** Gives a field its line of help. Completion offers no field without one, such as those that only a server writes. */

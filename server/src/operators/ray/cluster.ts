@@ -65,7 +65,8 @@ export function predictCluster(
   const { head, workers, cleanup } = pods;
   const services = predictClusterServices(cluster, options.owner);
   const native = predictNativePolicies(cluster, options.submitter);
-  const [nodes, helpers] = [[head, ...workers], cleanup ? [cleanup] : []];
+  const nodes = [head].concat(workers);
+  const helpers = cleanup ? [cleanup] : [];
   const switches = Object.values(getApiServerSwitches(cluster)).map((field) => field?.boolean());
   return {
     head,
@@ -73,7 +74,7 @@ export function predictCluster(
     services,
     prediction: {
       isJob: true,
-      pods: [...nodes, ...helpers],
+      pods: nodes.concat(helpers),
       services: services.all,
       policies: [
         ...native.policies,

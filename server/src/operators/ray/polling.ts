@@ -41,10 +41,10 @@ export function predictPollingFlows(
   const isProxied = operator && findSetting(operator, 'use-kubernetes-proxy', 'useKubernetesProxy') === 'true';
   const callers = isProxied ? [getApiServer(model.config)] : listOperatorPods(KUBERAY, resource, model);
   const common = {
-    ...destination,
-    need: { ...need, kind: 'operator' },
+    need: { kind: 'operator', ...need },
     resource,
     evidence: getNameSpan(resource),
+    ...destination,
   } as const;
   return callers.map((from) => ({ from, ...common }));
 }

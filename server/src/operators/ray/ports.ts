@@ -97,7 +97,7 @@ function listHeadListeners(cluster: RayCluster, awaited: readonly string[]): (Li
       ...RAY_HEAD.dashboard,
       ...http,
     }),
-    ...listenOn(getListeningPort(head, 'port'), { ...RAY_HEAD.gcs, ...grpc }),
+    ...listenOn(getListeningPort(head, 'port'), { awaitsClients: false, ...RAY_HEAD.gcs, ...grpc }),
     ...metrics('autoscaler metrics', 'AUTOSCALER_METRIC_PORT', 44217),
     ...metrics('dashboard metrics', 'DASHBOARD_METRIC_PORT', 44227),
   ];

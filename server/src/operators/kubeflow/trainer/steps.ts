@@ -33,13 +33,21 @@ export function listReplicatedJobs({ spec }: Runtime): Field[] {
 
 export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, job: Field): PodDraft {
   const spec = root.get('spec');
-  const base = draftReplicatedJobPods(getJobSet(runtime, name), job);
-  const { role, overrides = [] } = base;
+  const {
+    role,
+    template,
+    identity,
+    replicated,
+    overrides = [],
+  } = draftReplicatedJobPods(getJobSet(runtime, name), job);
   const patches = getPatchesFor(spec, role);
   const step = findStep(job);
   const meetsHere = ['torch', 'jax', 'xgboost'].includes(findFramework(runtime) ?? '') && step === 'trainer';
   return {
-    ...base,
+    role,
+    template,
+    identity,
+    runsToCompletion: true,
     overrides: [
       ...patches.templates.map(getMetadataLabels).flatMap(readLabels),
       ...listGangLabels(runtime, name),
@@ -53,7 +61,7 @@ export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, jo
     parents: runtime.guessed ? {} : getParents(runtime, job, patches),
     extraContainers: [...patches.containers, ...listOverrides(spec, step)],
     extraPorts: meetsHere && spec.get('trainer').exists ? [makeAddedPort(undefined, RENDEZVOUS_PORT)] : [],
-    replicated: isSized(runtime, job) ? hasManyNodes(runtime, spec.get('trainer', 'numNodes')) : base.replicated,
+    replicated: isSized(runtime, job) ? hasManyNodes(runtime, spec.get('trainer', 'numNodes')) : replicated,
   };
 }
 
