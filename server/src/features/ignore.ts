@@ -2,15 +2,15 @@ import { CST, Lexer } from 'yaml';
 import type { Finding } from '../analysis/findings/finding';
 import { IGNORE_MARK } from '../checking/ignore-comments';
 import { isJsonText } from '../manifests/documents';
-import { findLineEnd, findLineStart, type Splice } from '../manifests/source-file';
+import { getLineEnd, getLineStart, type Splice } from '../manifests/source-file';
 
 /** Adds the comment that silences a finding. Undefined where a line above it would be data and not a comment. */
 export function makeIgnoreSplice({ rule, at }: Finding): Splice | undefined {
   const { file } = at;
   const { text } = file;
-  const start = findLineStart(text, at.start);
+  const start = getLineStart(text, at.start);
   if (/\.json$/i.test(file.path) || isJsonText(text) || isInsideScalar(text, start)) return undefined;
-  const indent = /^ */.exec(text.slice(start, findLineEnd(text, start)))?.[0] ?? '';
+  const indent = /^ */.exec(text.slice(start, getLineEnd(text, start)))?.[0] ?? '';
   const newline = text.includes('\r\n') ? '\r\n' : '\n';
   return { file, start, end: start, text: `${indent}# ${IGNORE_MARK} ${rule}${newline}` };
 }

@@ -11,7 +11,7 @@ import {
 import { findCompletions } from '../features/completion';
 import type { Completion } from '../features/completion/suggestion';
 import { getText } from '../manifests/documents';
-import { findLineStart, type Span } from '../manifests/source-file';
+import { getLineStart, type Span } from '../manifests/source-file';
 import { toRange } from './convert';
 import { GENERATE_COMMAND } from './protocol';
 import type { Feature } from './session';
@@ -83,7 +83,7 @@ function toSnippet({ text, tail = '', blank }: Completion): string {
 }
 
 function removeIndent(text: string, { file, start }: Span): string {
-  const indent = /^ */.exec(file.text.slice(findLineStart(file.text, start), start))?.[0] ?? '';
+  const indent = /^ */.exec(file.text.slice(getLineStart(file.text, start), start))?.[0] ?? '';
   return text.replaceAll(`\n${indent}`, '\n');
 }
 

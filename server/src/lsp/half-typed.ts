@@ -1,6 +1,6 @@
 /** Follows the line that is being typed. What such a line seems to mean is an accident, and gone a few keys later. */
 import { isManifestName } from '../analysis/files/root';
-import { findLineStart, toOffset, toPosition, type SourceFile } from '../manifests/source-file';
+import { getLineStart, toOffset, toPosition, type SourceFile } from '../manifests/source-file';
 import { isUnfinishedAt } from '../manifests/unfinished';
 import { addsNoValue, findChange, isKeystroke } from './keystrokes';
 
@@ -93,5 +93,5 @@ export class Typing {
 /** Whether an offset is on a line. Adjacent blank lines count as one, as an edit does not show which has the cursor. */
 function isOnLine({ file: { text }, cursor }: HalfTypedLine, offset: number): boolean {
   const between = text.slice(Math.min(cursor, offset), Math.max(cursor, offset));
-  return !between.includes('\n') || (text.slice(findLineStart(text, cursor), cursor) + between).trim() === '';
+  return !between.includes('\n') || (text.slice(getLineStart(text, cursor), cursor) + between).trim() === '';
 }

@@ -5,7 +5,7 @@ import { checkCount, checkSize, LIMITS, ValueBudget } from './limits';
 import { cutList, withItems } from './long-list';
 import type { Node } from './nodes';
 import { parseQuickly } from './quick-parse';
-import { findLineEnd, type SourceFile, type Span } from './source-file';
+import { getLineEnd, type SourceFile, type Span } from './source-file';
 import { describeFault, parseYaml } from './syntax';
 import { Template } from './templates';
 
@@ -101,7 +101,7 @@ function parseWhole(span: Span, text: string, { rendered, budget }: Required<Par
  * @throws LimitExceeded
  */
 export function parseBlock({ file, start, end }: Span): Document[] {
-  const body = Math.min(findLineEnd(file.text, start), end);
+  const body = Math.min(getLineEnd(file.text, start), end);
   const text = file.text.slice(body, end);
   const margin = /\n( *)\S/.exec(text)?.[1] ?? '';
   const documents: Document[] = [];
@@ -145,6 +145,6 @@ function parseTemplate(span: Span, text: string, template: Template, budget: Val
 function findConflictIn({ file, start }: Span, text: string): SyntaxFault | undefined {
   const at = text.search(/^(<{7}|={7}|>{7})( |$)/m);
   if (at === -1) return undefined;
-  const marker = { file, start: start + at, end: findLineEnd(file.text, start + at) };
+  const marker = { file, start: start + at, end: getLineEnd(file.text, start + at) };
   return { at: marker, message: 'A merge conflict is not resolved' };
 }

@@ -19,7 +19,7 @@ import type { Step } from './field';
 import type { ValueBudget } from './limits';
 import type { Entry, Node } from './nodes';
 import { resolvePlain } from './scalars';
-import { findLineStart, type Span } from './source-file';
+import { getLineStart, type Span } from './source-file';
 import { isMasked, type Template } from './templates';
 
 /** Bounds for the quick parser. They are far below `LIMITS`, so that only the full parser has to enforce those. */
@@ -142,7 +142,7 @@ class EventReader {
   private readLiteralBlock(event: ScalarEvent): Node {
     const { text, document } = this;
     const { valueStart, valueEnd } = event;
-    const header = text.slice(findLineStart(text, valueStart - 1), valueStart);
+    const header = text.slice(getLineStart(text, valueStart - 1), valueStart);
     const body = text.slice(valueStart, valueEnd);
     if (!LITERAL_HEADER.test(header) || !/^ +\S/.test(body) || !body.endsWith('\n') || /\n +\r?\n/.test(body))
       throw new Unusual();

@@ -82,21 +82,21 @@ export function toPosition(file: SourceFile, offset: number): Position {
 /** The offset of a position. One past the end of its line is clamped, as the Language Server Protocol requires. */
 export function toOffset(file: SourceFile, { line, character }: Position): number {
   const start = listLineStarts(file)[line] ?? file.text.length;
-  return Math.min(start + character, findLineEnd(file.text, start));
+  return Math.min(start + character, getLineEnd(file.text, start));
 }
 
 /** The text of a line without its line end, or undefined outside the file. */
 export function findLineText(file: SourceFile, line: number): string | undefined {
   const start = listLineStarts(file)[line];
-  return start === undefined ? undefined : file.text.slice(start, findLineEnd(file.text, start));
+  return start === undefined ? undefined : file.text.slice(start, getLineEnd(file.text, start));
 }
 
-export function findLineStart(text: string, offset: number): number {
+export function getLineStart(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
 }
 
 /** The offset at which a line ends, before its LF or CRLF. */
-export function findLineEnd(text: string, offset: number): number {
+export function getLineEnd(text: string, offset: number): number {
   const newline = text.indexOf('\n', offset);
   if (newline === -1) return text.length;
   return text[newline - 1] === '\r' ? Math.max(offset, newline - 1) : newline;

@@ -1,7 +1,7 @@
 /** Runs the `yaml` library within limits, and with the leniency of kubectl's parser. */
 import { Composer, CST, Lexer, Parser, type ParsedNode, type YAMLError } from 'yaml';
 import { checkNesting, LimitExceeded, LIMITS } from './limits';
-import { findLineEnd, findLineStart } from './source-file';
+import { getLineEnd, getLineStart } from './source-file';
 
 export interface SyntaxTree {
   readonly contents: ParsedNode | null;
@@ -46,8 +46,7 @@ export function parseYaml(text: string): SyntaxTree {
 
 /** The message for a syntax error. It never quotes the text, which may be a password that lacks its quotes. */
 export function describeFault({ message, pos: [at] }: YAMLError, text: string): string {
-  if (STRAY_NO_BREAK_SPACE.test(text.slice(findLineStart(text, at), findLineEnd(text, at))))
-    return NO_BREAK_SPACE_FAULT;
+  if (STRAY_NO_BREAK_SPACE.test(text.slice(getLineStart(text, at), getLineEnd(text, at)))) return NO_BREAK_SPACE_FAULT;
   if (message.endsWith('tag has no suffix')) return 'The tag has no suffix';
   if (message.startsWith('Plain value cannot start with'))
     return 'A value that starts with this character needs quotes';

@@ -1,6 +1,6 @@
 /** Tells from the text around a cursor that its author has more to write there. */
 import { getText, listDocumentSpans } from './documents';
-import { findLineEnd, type SourceFile } from './source-file';
+import { getLineEnd, type SourceFile } from './source-file';
 import { tokeniseYaml } from './syntax';
 
 const HEADER = [/^apiVersion: +\S/m, /^kind: +\S/m, /^metadata:/m];
@@ -25,7 +25,7 @@ function lacksValue(written: string, rest: string): boolean {
   const line = written.slice(written.lastIndexOf('\n') + 1);
   if (!/([:,[{]|(^|\s)-)$/.test(line)) return false;
   if (/^\s*[,\]}]/.test(rest)) return true;
-  if (rest.slice(0, findLineEnd(rest, 0)).trim() !== '') return false;
+  if (rest.slice(0, getLineEnd(rest, 0)).trim() !== '') return false;
   const next = /^ *\S/m.exec(rest)?.[0] ?? '';
   const column = line.endsWith('-') ? line.length - 1 : line.search(/[^ -]/);
   // A list may start in the column of its key.

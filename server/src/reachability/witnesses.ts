@@ -63,7 +63,7 @@ export function imagineAddresses(policies: readonly Policy[]): Address[] {
   );
   return ranges.flatMap((range) => {
     const holes = ranges.filter((other) => other !== range && includes(range, other));
-    const free = findFirstOutside(range, holes);
+    const free = getFirstOutside(range, holes);
     return free > range.last ? [] : [makeAddress(`ip:${range.text}`, [{ ...range, first: free, last: free }])];
   });
 }
@@ -102,7 +102,7 @@ function getLabelsAround(requirements: readonly Requirement[]): [LabelMap, ...La
   return [least, ...others];
 }
 
-function findFirstOutside(range: Cidr, holes: readonly Cidr[]): bigint {
+function getFirstOutside(range: Cidr, holes: readonly Cidr[]): bigint {
   return holes
     .toSorted((a, b) => Number(a.first - b.first))
     .reduce((next, { first, last }) => (first <= next && next <= last ? last + 1n : next), range.first);

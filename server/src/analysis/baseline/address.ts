@@ -4,7 +4,7 @@ import { runWithinLimits } from '../../manifests/limits';
 import { findEntry, type Entry, type Node } from '../../manifests/nodes';
 import { parseSpan } from '../../manifests/parse';
 import { getShownLines } from '../../manifests/secrets/shown-text';
-import { findLineStart, type SourceFile, type Span } from '../../manifests/source-file';
+import { getLineStart, type SourceFile, type Span } from '../../manifests/source-file';
 import { compareText } from '../../util/collections';
 import { sha256 } from '../../util/digest';
 import { HIDDEN } from '../../util/url-credentials';
@@ -99,5 +99,5 @@ function getShownKey(entry: Entry): string {
 }
 
 function holdsSecret(span: Span): boolean {
-  return !getShownLines(span).startsWith(getText(span), span.start - findLineStart(span.file.text, span.start));
+  return !getShownLines(span).startsWith(getText(span), span.start - getLineStart(span.file.text, span.start));
 }

@@ -1,6 +1,6 @@
 import { IGNORE_MARK } from '../../checking/ignore-comments';
 import { RULE_IDS, RULE_SUMMARIES } from '../../config/rule-ids';
-import { findLineEnd, findLineStart, type Span } from '../../manifests/source-file';
+import { getLineEnd, getLineStart, type Span } from '../../manifests/source-file';
 import type { CursorPlace } from '../view';
 import type { Completion } from './suggestion';
 
@@ -12,9 +12,9 @@ export function completeIgnoredRules({
   file,
   offset,
 }: CursorPlace): { replaces: Span; items: Completion[] } | undefined {
-  const [, listed, typed] = IDS_SO_FAR.exec(file.text.slice(findLineStart(file.text, offset), offset)) ?? [];
+  const [, listed, typed] = IDS_SO_FAR.exec(file.text.slice(getLineStart(file.text, offset), offset)) ?? [];
   if (listed === undefined || typed === undefined) return undefined;
-  const rest = /^[\w-]*/.exec(file.text.slice(offset, findLineEnd(file.text, offset)))?.[0] ?? '';
+  const rest = /^[\w-]*/.exec(file.text.slice(offset, getLineEnd(file.text, offset)))?.[0] ?? '';
   const replaces = { file, start: offset - typed.length, end: offset + rest.length };
   const space = file.text[replaces.start - 1] === ':' ? ' ' : '';
   const items = RULE_IDS.filter((id) => !listed.split(/[\s,]+/).includes(id)).map((id): Completion => ({

@@ -3,7 +3,7 @@ import type { Workspace } from '../../analysis/workspace';
 import { buildConfigJsonSchema } from '../../config/json-schema';
 import { CONFIG_FILE } from '../../config/schema';
 import type { Field } from '../../manifests/field';
-import { findLineStart, type Span } from '../../manifests/source-file';
+import { getLineStart, type Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import type { CursorPlace } from '../view';
@@ -102,11 +102,11 @@ function hasKnownValues(field: Field, site: Site): boolean {
 
 /** Whether the cursor is right after the colon of a key or the dash of an item, with no word after it. */
 function touchesMark({ file: { text }, offset }: CursorPlace): boolean {
-  return /(:|^ *-)$/.test(text.slice(findLineStart(text, offset), offset)) && /^[\s,}]?$/.test(text.charAt(offset));
+  return /(:|^ *-)$/.test(text.slice(getLineStart(text, offset), offset)) && /^[\s,}]?$/.test(text.charAt(offset));
 }
 
 function isIndenting({ file, offset }: CursorPlace): boolean {
-  return file.text.slice(findLineStart(file.text, offset), offset).trim() === '';
+  return file.text.slice(getLineStart(file.text, offset), offset).trim() === '';
 }
 
 function limitCompletions(found: readonly Completion[], replaces: Span, { file, offset }: CursorPlace): Completions {

@@ -11,7 +11,7 @@ import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
 import { completeStructure } from './structure';
 import type { Completion } from './suggestion';
-import { findLineStartIn, getColumn, writeInline } from './writing';
+import { getLineStartIn, getColumn, writeInline } from './writing';
 
 const SCHEMAS = [...buildPolicySchemas(), ...WEBHOOK_SCHEMAS];
 const HEADER_KEYS = ['apiVersion', 'kind'];
@@ -91,7 +91,7 @@ function completeKinds(outline: Outline): Completion[] {
 function addVersionLine(apiVersion: string, { document, word }: Outline): Splice {
   const { file } = word;
   const blank = BLANK_VERSION.exec(getText(document));
-  const start = blank ? document.start + blank.index : findLineStartIn(document, word.start);
+  const start = blank ? document.start + blank.index : getLineStartIn(document, word.start);
   const indent = ' '.repeat(file.text.slice(start, word.start).search(/[^ ]|$/));
   const text = blank ? `apiVersion: ${apiVersion}` : `${indent}apiVersion: ${apiVersion}\n`;
   return { file, start, end: start + (blank?.[0].length ?? 0), text };

@@ -150,7 +150,7 @@ function draftWebhookSnippet(groups: readonly PodGroup[], model: Model): RuleSni
         : "Open a webhook's port to everyone, since the API server's addresses are not set",
     peers,
     party: peers.length > 0 ? 'api-server' : undefined,
-    ...findServedPorts('webhook', groups, model),
+    ...getServedPorts('webhook', groups, model),
   };
 }
 
@@ -161,12 +161,12 @@ function draftMetricsSnippet(groups: readonly PodGroup[], model: Model): RuleSni
     label: 'allow-metrics',
     detail: `Let ${peer.podSelector ? 'the scraper in' : 'every pod of'} namespace "${scraper.namespace}" read metrics`,
     peers: [peer],
-    ...findServedPorts('metrics', groups, model),
+    ...getServedPorts('metrics', groups, model),
   };
 }
 
 /** The ports on which some groups serve one kind of flow. Where the files show none, the usual port is a blank. */
-function findServedPorts(
+function getServedPorts(
   kind: Need['kind'] & keyof typeof USUAL_PORTS,
   groups: readonly PodGroup[],
   model: Model,

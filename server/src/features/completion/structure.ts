@@ -1,6 +1,6 @@
 /** The keys and values that a schema allows at the cursor. */
 import { findForms, listKeys, listValues, type Schema } from '../../manifests/schema';
-import { findLineStart } from '../../manifests/source-file';
+import { getLineStart } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
 import type { Completion } from './suggestion';
@@ -60,8 +60,8 @@ function completeEmptyMap({ whenEmpty }: Schema, { word: { file, start } }: Outl
   if (whenEmpty === undefined) return [];
   const before = file.text.slice(0, start).trimEnd();
   const isBelowKey =
-    before.length < findLineStart(file.text, start) &&
-    /^[^#]*:$/.test(before.slice(findLineStart(before, before.length)));
+    before.length < getLineStart(file.text, start) &&
+    /^[^#]*:$/.test(before.slice(getLineStart(before, before.length)));
   const also = isBelowKey ? { file, start: before.length, end: start, text: ' ' } : undefined;
   return [{ kind: 'value', label: '{}', detail: whenEmpty, text: '{}', also }];
 }

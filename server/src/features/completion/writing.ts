@@ -2,7 +2,7 @@
 import { getText, isJsonText } from '../../manifests/documents';
 import type { Value } from '../../manifests/edits/edit';
 import { detectIndentation, printAsJson, printBlock, printFlow } from '../../manifests/edits/print';
-import { findLineStart, type Span } from '../../manifests/source-file';
+import { getLineStart, type Span } from '../../manifests/source-file';
 import type { Outline } from './outline';
 import type { Completion, Suggestion } from './suggestion';
 
@@ -70,10 +70,10 @@ function wrapWritten(before: string, { text, tail = '', ...rest }: Written, afte
 
 /** The column at which a completion's own text begins. */
 export function getColumn({ word, document, lead }: Outline): number {
-  return word.start + lead.length - findLineStartIn(document, word.start);
+  return word.start + lead.length - getLineStartIn(document, word.start);
 }
 
 /** The start of a line of a document, which is after any byte order mark. */
-export function findLineStartIn({ file, start }: Span, offset: number): number {
-  return Math.max(findLineStart(file.text, offset), start);
+export function getLineStartIn({ file, start }: Span, offset: number): number {
+  return Math.max(getLineStart(file.text, offset), start);
 }

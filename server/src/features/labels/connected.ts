@@ -16,7 +16,7 @@ export interface ConnectedWords {
   readonly labels: readonly CarriedLabel[];
 }
 
-export function findConnectedWords(
+export function collectConnectedWords(
   start: LabelWord,
   workspace: Workspace,
   configured: ConfiguredLabels,

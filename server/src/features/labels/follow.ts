@@ -10,8 +10,8 @@ import { changeKey, changeValue, getRequirementSpan } from '../../checking/selec
 import type { Requirement } from '../../kubernetes/selector';
 import type { Edit } from '../../manifests/edits/edit';
 import {
-  findLineEnd,
-  findLineStart,
+  getLineEnd,
+  getLineStart,
   makePlaceKey,
   toVisibleSpan,
   type Span,
@@ -103,7 +103,7 @@ function findSelectorsOnLine(cursor: Cursor, environment: Environment): WrittenS
 
 function isOnLine({ file, offset }: Cursor, span: Span): boolean {
   const { file: own, start, end } = toVisibleSpan(span);
-  return own.path === file.path && start <= findLineEnd(file.text, offset) && end > findLineStart(file.text, offset);
+  return own.path === file.path && start <= getLineEnd(file.text, offset) && end > getLineStart(file.text, offset);
 }
 
 function describeNewLabels({ requirements }: StaleSelector): string {

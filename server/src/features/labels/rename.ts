@@ -16,7 +16,7 @@ import { renameInSelector } from '../../rendering/kustomize/selector-text';
 import { uniqueBy } from '../../util/collections';
 import type { CursorPlace } from '../view';
 import { ConfiguredLabels } from './configured';
-import { findConnectedWords } from './connected';
+import { collectConnectedWords } from './connected';
 import { listLabelTests } from './kustomize-uses';
 import { describeLine, findObstacleTo, findOverwriterAt, RenameRefusal } from './obstacles';
 import { getSelectedByOwner, type SelectedByOwner } from './uses';
@@ -39,7 +39,7 @@ export function prepareRename(place: CursorPlace, workspace: Workspace): Renamin
     return undefined;
   }
   const configured = new ConfiguredLabels(workspace);
-  const { words, labels } = findConnectedWords(word, workspace, configured);
+  const { words, labels } = collectConnectedWords(word, workspace, configured);
   const refusal = findObstacleTo(words, labels, workspace.listEnvironments(), configured);
   if (refusal) throw refusal;
   return {

@@ -1,5 +1,5 @@
 /** Takes members out of a collection that keeps at least one, and adds others. */
-import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
+import { getLineEnd, getLineStart, type Span, type Splice } from '../source-file';
 import type { Value } from './edit';
 import type { Page } from './page';
 
@@ -24,25 +24,25 @@ export function changeBlock(page: Page, { collection, members, entries, inserted
   const cuts: { start: number; end: number }[] = [];
   for (const [at, member] of members.entries()) {
     if (!member.removed) continue;
-    const start = collection.kind === 'list' ? findDashAfter(page, members[at - 1], collection) : member.start;
-    const end = page.findBlockEnd(member.end, column);
+    const start = collection.kind === 'list' ? getDashAfter(page, members[at - 1], collection) : member.start;
+    const end = page.getBlockEnd(member.end, column);
     const last = cuts.at(-1);
-    if (last && page.findNextText(last.end) === start) last.end = end;
+    if (last && page.getNextTextOffset(last.end) === start) last.end = end;
     else cuts.push({ start, end });
   }
   const splices = cuts.map(({ start, end }) => {
-    const line = findLineStart(page.text, start);
+    const line = getLineStart(page.text, start);
     // The member has no line of its own, as after the dash of a list item, so the next text moves into its place.
     if (line <= page.span.start || !page.startsLine(start)) {
-      return page.splice(start, page.findNextText(end), page.rescueComments(start, end, false));
+      return page.splice(start, page.getNextTextOffset(end), page.rescueComments(start, end, false));
     }
     const comments = page.listCommentsIn(start, end).map((comment) => `\n${margin}${comment}`);
     return page.splice(line - (page.text[line - 2] === '\r' ? 2 : 1), end, comments.join(''));
   });
   for (const [at, values] of inserted) {
-    const start = findCommentsAbove(
+    const start = getStartWithComments(
       page,
-      findDashAfter(page, members[at - 1], collection),
+      getDashAfter(page, members[at - 1], collection),
       members[at - 1]?.end ?? page.span.start,
     );
     splices.push(page.insert(start, `${page.block(values, column)}\n${margin}`));
@@ -52,7 +52,7 @@ export function changeBlock(page: Page, { collection, members, entries, inserted
   // People write a template's metadata above its spec.
   const spec = entries.length === 1 && entries[0]?.[0] === 'metadata' && members.find(({ key }) => key === 'spec');
   if (spec && cuts.length === 0) return [page.insert(spec.start, `${added}\n${margin}`)];
-  return [...splices, page.insert(page.findBlockEnd(collection.end, column), `\n${margin}${added}`)];
+  return [...splices, page.insert(page.getBlockEnd(collection.end, column), `\n${margin}${added}`)];
 }
 
 export function changeFlow(page: Page, { members, entries, inserted, items }: CollectionChange): Splice[] {
@@ -77,7 +77,7 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Co
   const added = [...items.map(print), ...entries.map(([key, value]) => `${print(key)}: ${print(value)}`)];
   if (added.length === 0) return splices;
   const separator = page.startsLine(last.start) ? `\n${page.margin(last.start)}` : ' ';
-  const end = findLineEnd(page.text, last.end);
+  const end = getLineEnd(page.text, last.end);
   const [rest, comma] = /^[ \t]*(,?)[ \t]*#/.exec(page.text.slice(last.end, end)) ?? [];
   const text = separator + added.join(`,${separator}`);
   if (rest === undefined || separator === ' ') return [...splices, page.insert(last.end, `,${text}`)];
@@ -86,18 +86,18 @@ export function changeFlow(page: Page, { members, entries, inserted, items }: Co
 }
 
 /** The offset of the comment lines that belong to a list item: those directly above it, in its column. */
-function findCommentsAbove(page: Page, dash: number, limit: number): number {
+function getStartWithComments(page: Page, dash: number, limit: number): number {
   const comment = `${' '.repeat(page.column(dash))}#`;
   let start = dash;
-  while (page.startsLine(start) && findLineStart(page.text, start) > limit) {
-    const above = findLineStart(page.text, findLineStart(page.text, start) - 1);
+  while (page.startsLine(start) && getLineStart(page.text, start) > limit) {
+    const above = getLineStart(page.text, getLineStart(page.text, start) - 1);
     if (above < limit || !page.text.startsWith(comment, above)) break;
     start = above + comment.length - 1;
   }
   return start;
 }
 
-function findDashAfter(page: Page, previous: Span | undefined, list: Span): number {
+function getDashAfter(page: Page, previous: Span | undefined, list: Span): number {
   if (!previous) return list.start;
   const dash = /\n *-/g;
   dash.lastIndex = previous.end;

@@ -1,6 +1,6 @@
 import { getText, isJsonText } from '../documents';
 import type { Field } from '../field';
-import { findLineEnd, findLineStart, type Span, type Splice } from '../source-file';
+import { getLineEnd, getLineStart, type Span, type Splice } from '../source-file';
 import { tokeniseYaml } from '../syntax';
 import type { Value } from './edit';
 import { detectIndentation, printAsJson, printBlock, printFlow } from './print';
@@ -66,17 +66,17 @@ export class Page {
   }
 
   /** The end of the line at an offset, extended over any following comment lines that are indented past `column`. */
-  findBlockEnd(offset: number, column: number): number {
+  getBlockEnd(offset: number, column: number): number {
     const deeperComment = new RegExp(`\\r?\\n {${column + 1},}#`, 'y');
-    let end = findLineEnd(this.text, offset);
+    let end = getLineEnd(this.text, offset);
     for (deeperComment.lastIndex = end; deeperComment.test(this.text); deeperComment.lastIndex = end) {
-      end = findLineEnd(this.text, deeperComment.lastIndex);
+      end = getLineEnd(this.text, deeperComment.lastIndex);
     }
     return end;
   }
 
   /** The offset of the next character that is not white space. */
-  findNextText(offset: number): number {
+  getNextTextOffset(offset: number): number {
     return offset + Math.max(this.text.slice(offset).search(/\S/), 0);
   }
 
@@ -94,6 +94,6 @@ export class Page {
 
   /** The start of the line at an offset, not counting a byte order mark before the document. */
   private lineStart(offset: number): number {
-    return Math.max(findLineStart(this.text, offset), this.span.start);
+    return Math.max(getLineStart(this.text, offset), this.span.start);
   }
 }

@@ -1,7 +1,7 @@
 /** Writes a draft in the form of the text around it: block or flow YAML or JSON, its indentation and line ends. */
 import type { Field } from '../field';
 import type { Node } from '../nodes';
-import { findLineEnd, type Splice } from '../source-file';
+import { getLineEnd, type Splice } from '../source-file';
 import { changeBlock, changeFlow } from './collections';
 import { isSameValue, type EditDraft } from './draft';
 import type { Value } from './edit';
@@ -64,7 +64,7 @@ export function addDocuments(page: Page, values: readonly Value[]): Splice[] {
   if (!node || values.length === 0) return [];
   if (!page.isJson) {
     const documents = values.map((value) => `\n---\n${page.block(value, 0)}`);
-    return [page.insert(page.findBlockEnd(node.end, 0), documents.join(''))];
+    return [page.insert(page.getBlockEnd(node.end, 0), documents.join(''))];
   }
   // A JSON file holds one value, so the object becomes the first item of a list.
   return [
@@ -105,7 +105,7 @@ function replaceField(page: Page, field: Field, node: Node, value: Value): Splic
   const printed = page.block({ [key]: value }, page.column(entry.start));
   const [head = '', ...body] = printed.slice(printed.indexOf(':') + 1).split('\n');
   // The body goes below a comment that ends the line, so that the comment stays beside its key.
-  const below = page.insert(findLineEnd(page.text, end), body.map((line) => `\n${line}`).join(''));
+  const below = page.insert(getLineEnd(page.text, end), body.map((line) => `\n${line}`).join(''));
   return [comments, page.splice(start, end, head + after), below];
 }
 

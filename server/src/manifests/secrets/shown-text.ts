@@ -4,7 +4,7 @@ import { getText, listDocumentSpans } from '../documents';
 import { Field } from '../field';
 import { runWithinLimits } from '../limits';
 import { parseSpan } from '../parse';
-import { findLineEnd, findLineStart, type SourceFile, type Span } from '../source-file';
+import { getLineEnd, getLineStart, type SourceFile, type Span } from '../source-file';
 import { Mask, toStars } from './mask';
 import { maskFields } from './mask-fields';
 import { maskArguments, maskLines, maskValues } from './mask-text';
@@ -47,7 +47,7 @@ export function hideQuotedSecrets(message: string, at: Span): string {
 }
 
 function widenToLines({ file, start, end }: Span): Span {
-  return { file, start: findLineStart(file.text, start), end: findLineEnd(file.text, end) };
+  return { file, start: getLineStart(file.text, start), end: getLineEnd(file.text, end) };
 }
 
 function maskSecrets({ file, start, end }: Span): string {
@@ -55,7 +55,7 @@ function maskSecrets({ file, start, end }: Span): string {
     documentsByFile.get(file) ?? Array.from(listDocumentSpans(file), (span): LazyDocument => ({ span }));
   documentsByFile.set(file, documents);
   let result = '';
-  for (let at = findFirstEndingAfter(start, documents); at < documents.length; at += 1) {
+  for (let at = countEndingBy(start, documents); at < documents.length; at += 1) {
     const document = documents[at];
     if (!document || document.span.start >= end) break;
     const { span } = document;
@@ -66,7 +66,7 @@ function maskSecrets({ file, start, end }: Span): string {
   return result + file.text.slice(start + result.length, end);
 }
 
-function findFirstEndingAfter(offset: number, documents: readonly LazyDocument[]): number {
+function countEndingBy(offset: number, documents: readonly LazyDocument[]): number {
   let [low, high] = [0, documents.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

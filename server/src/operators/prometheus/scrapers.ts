@@ -60,7 +60,7 @@ export interface Scrapers {
 }
 
 /** @param source The monitor, or whatever else shows that the target has metrics. */
-export function findScrapers(source: Resource, target: PodGroup, model: Model): Scrapers {
+export function getScrapers(source: Resource, target: PodGroup, model: Model): Scrapers {
   const { config, objects } = model;
   const managed = MANAGED_SCRAPERS.get(source.group);
   if (managed) return { certain: [], possible: managed };

@@ -6,7 +6,7 @@ import { markInferred, type Flow, type Need } from '../../model/flows';
 import type { Model } from '../../model/model';
 import { getScraper } from '../../model/platform';
 import { findAnnotation } from '../../model/pod-groups';
-import { findDeployedServers, findScrapers } from './scrapers';
+import { findDeployedServers, getScrapers } from './scrapers';
 
 const SCRAPING: Need = {
   kind: 'metrics',
@@ -22,7 +22,7 @@ export function predictScrapeFlows(
   evidence: Span,
   model: Model,
 ): Flow[] {
-  const { certain, possible } = findScrapers(resource, to, model);
+  const { certain, possible } = getScrapers(resource, to, model);
   const flowFrom = (from: Pods): Flow => ({ from, to, ports, need: SCRAPING, resource, evidence });
   const flows = possible.map((from) => ({
     ...flowFrom(from),

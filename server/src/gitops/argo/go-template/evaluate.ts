@@ -91,7 +91,7 @@ class Evaluator {
     if (operand.kind === 'constant') return operand.value;
     if (operand.kind === 'function') return callFunction(operand.name, []);
     const { from, fields } = operand;
-    let value = typeof from === 'string' ? findScope(from, variables).get(from) : this.evaluate(from, variables);
+    let value = typeof from === 'string' ? getScopeOf(from, variables).get(from) : this.evaluate(from, variables);
     for (const field of fields) {
       value = lookUp(value, field);
       if (value === undefined && this.options.refusesMissingKeys)
@@ -103,11 +103,11 @@ class Evaluator {
 
 /** Binds the variable of a pipeline, and returns whether it has one. */
 function bindVariable({ variables: [name], assigns }: Pipeline, value: GoValue, variables: VariableStack): boolean {
-  if (name !== undefined) (assigns ? findScope(name, variables) : variables[0])?.set(name, value);
+  if (name !== undefined) (assigns ? getScopeOf(name, variables) : variables[0])?.set(name, value);
   return name !== undefined;
 }
 
-function findScope(name: string, variables: VariableStack): Map<string, GoValue> {
+function getScopeOf(name: string, variables: VariableStack): Map<string, GoValue> {
   const scope = variables.find((each) => each.has(name));
   if (!scope) throw new TemplateFault(`there is no variable "${name}"`);
   return scope;

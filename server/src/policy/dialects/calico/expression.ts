@@ -147,14 +147,14 @@ class Parser {
   }
 
   private take(sign: string): boolean {
-    const start = this.findNextText();
+    const start = this.getNextTextOffset();
     const isThere = this.text.startsWith(sign, start);
     if (isThere) this.at = start + sign.length;
     return isThere;
   }
 
   private match(pattern: RegExp): SelectorWord | undefined {
-    const start = (pattern.lastIndex = this.findNextText());
+    const start = (pattern.lastIndex = this.getNextTextOffset());
     const text = pattern.exec(this.text)?.[0];
     if (text === undefined) return undefined;
     this.at = start + text.length;
@@ -162,18 +162,18 @@ class Parser {
   }
 
   private skipSpace(): number {
-    return (this.at = this.findNextText());
+    return (this.at = this.getNextTextOffset());
   }
 
   /** The offset after any spaces and tabs. To Calico, a line break is not white space. */
-  private findNextText(): number {
+  private getNextTextOffset(): number {
     let { at } = this;
     while (this.text[at] === ' ' || this.text[at] === '\t') at += 1;
     return at;
   }
 
   private refuse(reason: string, isTooDeep = false): never {
-    const at = this.findNextText();
+    const at = this.getNextTextOffset();
     const isBreak = this.text[at] === '\n' && !isTooDeep;
     throw new ParseError({ kind: 'fault', reason: isBreak ? 'it has a line break' : reason, at, isTooDeep });
   }
