@@ -24,6 +24,7 @@ test.each([
   [manifest(rule('destination: {ports: [80]}'), 'NetworkPolicy', STORED), 'Calico rejects or ignores'],
   [manifest(rule('protocol: ICMP, destination: {ports: [web]}')), 'only TCP, UDP and SCTP'],
   [manifest(rule('protocol: TCP, destination: {ports: [0]}')), 'not between'],
+  [manifest(rule('ipVersion: 5')), 'it must be 4 or 6'],
   [manifest(rule('protocol: TCP, destination: {ports: ["90:80"]}')), 'ends before it starts'],
   [manifest(rule('protocol: TCP, destination: {ports: [{port: 80}]}')), 'a number, a range or a name'],
   [manifest(rule('icmp: {type: 8}')), 'needs the protocol ICMP'],

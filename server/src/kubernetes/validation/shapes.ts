@@ -152,6 +152,15 @@ export function integer(least: number, most: number): Check {
   };
 }
 
+export function integerAmong(...allowed: readonly number[]): Check {
+  const whole = integer(-Infinity, Infinity);
+  return withSchema({ enum: allowed }, (field, problems) => {
+    const value = dropUnknown(field.integer());
+    if (value === undefined || allowed.includes(value)) whole(field, problems);
+    else problems.push(rejectField(field, `it must be ${formatList(allowed.map(String), 'or', allowed.length)}`));
+  });
+}
+
 /** Checks that the items of a list, or their values at `path`, all differ. */
 export function distinct(...path: readonly string[]): Check {
   return (list, problems) => {

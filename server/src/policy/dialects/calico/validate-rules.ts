@@ -2,6 +2,7 @@ import { parseCidrs } from '../../../kubernetes/cidr';
 import { rejectAsMisplaced, rejectField, type Check, type Problem } from '../../../kubernetes/validation/problem';
 import {
   integer,
+  integerAmong,
   isEmpty,
   isTemplated,
   listOf,
@@ -11,7 +12,6 @@ import {
   text,
   unchecked,
   withHelp,
-  withSchema,
 } from '../../../kubernetes/validation/shapes';
 import { setField } from '../../../manifests/edits/edit';
 import type { Field } from '../../../manifests/field';
@@ -101,7 +101,7 @@ export function ruleList(direction: Direction, strictness: Strictness): Check {
     source: withHelp('Where the connection comes from.', side),
     destination: withHelp('Where it goes, with the ports.', side),
     notProtocol: withHelp('A protocol to leave out.', protocol),
-    ipVersion: withHelp('4 or 6.', withSchema({ enum: [4, 6] }, integer(4, 6))),
+    ipVersion: withHelp('4 or 6.', integerAmong(4, 6)),
     icmp: withHelp('The ICMP messages that it matches.', icmp),
     notICMP: withHelp('ICMP messages to leave out.', icmp),
     http: withHelp('The HTTP requests that it matches, behind a proxy.', unchecked(requests)),
