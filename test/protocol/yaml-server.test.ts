@@ -325,6 +325,7 @@ test.each([
   ['ended with status 3', { yamlServer: { command: [process.execPath, '-e', 'process.exit(3)'] } }],
   ['must be a list', { yamlServer: { command: 'yaml-language-server --stdio' } }],
   ['needs "trusted"', { yamlServer: describeYamlServer(), trusted: false }],
+  ['needs "trusted"', { yamlServer: describeYamlServer(), trusted: 'false' }],
 ])('a YAML server that does not run is named once, and nothing is lost: %s', async (cause, options) => {
   const { editor, expectWarning } = await startWatched(options);
   expect(await labelsAt(editor, policy('¦'))).toContain('ingress');

@@ -69,7 +69,7 @@ class Renderer {
     this.current.set(key, release);
     this.running.set(key, controller);
     try {
-      const result = await (this.session.options.trusted
+      const result = await (this.session.options.trusted === true
         ? renderRelease(release, { signal: controller.signal })
         : Promise.resolve({ failure: 'Helm only runs in a trusted workspace', remedy: 'trust-workspace' } as const));
       if (!controller.signal.aborted) workspace.setRendering(release, result);

@@ -52,7 +52,7 @@ export function startYamlServer(host: Host): YamlServer | undefined {
   if (!yamlServer) return undefined;
   // Lua sends an empty table as a list.
   const { data } = OPTION.safeParse({ ...yamlServer });
-  if (data && trusted) return new YamlServer(host, data);
+  if (data && trusted === true) return new YamlServer(host, data);
   warnOfRepeats(
     host,
     data ? '"yamlServer" needs "trusted"' : '"command" must be a list of words, and "settings" a map',

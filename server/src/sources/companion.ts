@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import type { ChildProcessByStdio } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import spawn from 'cross-spawn';
 
 /**
  * Starts a program that answers on its standard streams until the signal aborts.
@@ -10,7 +11,12 @@ export function startCompanion(
   signal: AbortSignal,
   onLost: (cause: string) => void,
 ): { readonly stdin: Writable; readonly stdout: Readable } {
-  const child = spawn(program, args, { signal, stdio: ['pipe', 'pipe', 'inherit'] });
+  // On Windows npm installs a program as a batch file, which Node's own spawn cannot start.
+  const child = spawn(program, args, { signal, stdio: ['pipe', 'pipe', 'inherit'] }) as ChildProcessByStdio<
+    Writable,
+    Readable,
+    null
+  >;
   child.on('error', ({ message }) => signal.aborted || onLost(message));
   child.on(
     'exit',
