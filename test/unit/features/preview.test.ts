@@ -147,6 +147,16 @@ describe('what is open and not needed', () => {
     expect(opened({ ports: tcp(9443) }, ...webhook)).toEqual(['allowed API server → api: TCP 9443']);
   });
 
+  test('counts a port that is open to all, though a gateway needs it and might run anywhere', () => {
+    const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'api', {
+      spec: { parentRefs: [{ name: 'edge' }], rules: [{ backendRefs: [{ name: 'api', port: 8080 }] }] },
+    });
+    expect(opened({ ports: tcp(8080) }, service('api', [{ port: 8080 }]), route)).toEqual([
+      'open Anyone → api: TCP 8080',
+      'allowed Gateway "edge" → api: TCP 8080',
+    ]);
+  });
+
   test('is unknown under a policy that is not evaluated', () => {
     const cilium = object('cilium.io/v2', 'CiliumNetworkPolicy', 'c', {
       spec: { endpointSelector: {}, ingress: [{ fromEntities: ['no such entity'] }] },

@@ -58,7 +58,13 @@ export function listOpenLinks(
     // A rule for any way of meeting a need is called for, such as one for the DNS of another platform.
     const ways = atGroup.flatMap(listWays);
     const side = { model, group, direction, flows: ways };
-    return listLinksOfDirection(side).map(({ party, ...opening }) => ({
+    // An address that is not known can only be admitted by a rule for all, so that much is needed. That does not hold
+    // for a mere alternative, such as a proxy that might run outside the cluster.
+    const unavoidable = computeNeededPorts(
+      { ...side, flows: atGroup },
+      (other) => other.kind === 'address' && other.admittedAs.length === 0,
+    );
+    return listLinksOfDirection(side, unavoidable).map(({ party, ...opening }) => ({
       ...opening,
       from: isIngress ? party : own,
       to: isIngress ? own : party,
@@ -67,14 +73,13 @@ export function listOpenLinks(
   });
 }
 
-function listLinksOfDirection(side: GroupDirection): OpenLink[] {
+/** @param unavoidable The ports that have to be open to all. */
+function listLinksOfDirection(side: GroupDirection, unavoidable: PortSet): OpenLink[] {
   const { model, group, direction } = side;
   const gates = listGatesTo(side, ANYONE);
   const toAddresses = evaluateGates(gates);
   // A cluster-wide policy can shut out pods and still leave addresses in.
   const toAll = both(toAddresses, evaluateGates(listGatesTo(side, makeStandIn('any pod', ELSEWHERE, Labels.NONE))));
-  // An address that is not known can only be admitted by a rule for all, so that much is needed.
-  const unavoidable = computeNeededPorts(side, (other) => other.kind === 'address' && other.admittedAs.length === 0);
   const isIsolated = !toAddresses.sure.covers(PortSet.ALL);
   const opening = (party: GraphParty, state: OpenLink['state'], all: PortSet): OpenLink => {
     const ports = isIsolated ? all.subtract(unavoidable) : all;
