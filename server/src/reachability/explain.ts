@@ -1,7 +1,7 @@
 import type { PortSet } from '../kubernetes/ports';
 import type { Doubt } from '../manifests/doubt';
 import { describeResource, getNameSpan } from '../manifests/resource';
-import type { Span } from '../manifests/source-file';
+import { makePlaceKey, type Span } from '../manifests/source-file';
 import type { Connection } from '../model/flows';
 import { doubtHiddenPolicies } from '../model/hidden-policies';
 import type { RequestPolicy } from '../model/mesh';
@@ -15,7 +15,7 @@ import {
   type Policy,
   type PolicyRule,
 } from '../policy/policy';
-import { groupBy } from '../util/collections';
+import { groupBy, uniqueBy } from '../util/collections';
 import { capitalise } from '../util/words';
 import { judgePorts, type Verdict } from './access';
 import { decideGate, type DecisionStep } from './decide';
@@ -66,12 +66,7 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
   const { model, direction, subject } = gates[0];
   const verdict = judgePorts(evaluateGates(gates), ports);
   const end = `${direction === 'egress' ? 'from' : 'to'} ${subject.id}`;
-  const reasons: Reason[] = gates.flatMap((gate, at) => [
-    ...(gates.length > 1
-      ? [{ text: `With alternative ${at + 1} it is ${judgePorts(evaluateGate(gate), ports)}:` }]
-      : []),
-    ...explainGate(gate, ports),
-  ]);
+  const reasons = explainAlternatives(gates, ports);
   if (direction === 'ingress') reasons.push(...model.admission.listRequestPoliciesOn(subject).map(explainMesh));
   const summary = `${capitalise(direction)} ${end} is ${verdict}`;
   const mayLeave = direction === 'egress' && gates[0].other.kind === 'address' && verdict !== 'denied';
@@ -85,6 +80,17 @@ export function explainSide(gates: readonly Gate[], ports: PortSet): SideExplana
     reasons: [...reasons, ...doubts.map(({ cause, remedy, at }) => ({ text: `${cause} ${remedy}`, at }))],
     doubts,
   };
+}
+
+/** Alternatives that differ only in policies with no say in this connection are explained once. */
+function explainAlternatives(gates: readonly Gate[], ports: PortSet): Reason[] {
+  const distinct = uniqueBy(
+    gates.map((gate) => ({ verdict: judgePorts(evaluateGate(gate), ports), reasons: explainGate(gate, ports) })),
+    ({ verdict, reasons }) => JSON.stringify([verdict, reasons.map(({ text, at }) => [text, at && makePlaceKey(at)])]),
+  );
+  return distinct.flatMap(({ verdict, reasons }, at) =>
+    distinct.length > 1 ? [{ text: `With alternative ${at + 1} it is ${verdict}:` }, ...reasons] : reasons,
+  );
 }
 
 function explainMesh({ resource }: RequestPolicy): Reason {

@@ -36,6 +36,27 @@ test('gives each direction its verdict, the isolating policy and the nearest rul
   expect([needs.length, explained({ port: '8265' }).needs.length]).toEqual([1, 0]);
 });
 
+test('explains alternative policies apart only where they have different reasons', () => {
+  const listReasons = (first: object, second: object) => {
+    const variants = analyse({
+      'all.yaml': [deployment('api'), deployment('notebook'), policy('deny', { app: 'api' })],
+      'first.yaml': policy('extra', { app: 'api' }, first),
+      'second.yaml': policy('extra', { app: 'api' }, second),
+    });
+    const question = { from, to: 'ml/Deployment/api', port: '80' };
+    return explainConnection(variants.workspace, cursorOn(variants), question).sides[1].reasons.map(({ text }) => text);
+  };
+  const egress = { policyTypes: ['Egress'] };
+  expect(listReasons(egress, { ...egress, egress: [{}] })).toEqual([
+    'NetworkPolicy "deny" isolates the pods.',
+    'No rule admits this peer or this port.',
+  ]);
+  expect(listReasons(egress, { ingress: [{}] }).filter((text) => text.startsWith('With'))).toEqual([
+    'With alternative 1 it is denied:',
+    'With alternative 2 it is allowed:',
+  ]);
+});
+
 test('takes addresses, imagined pods, stand-ins and other protocols', () => {
   expect(explained({ from: 'ip:203.0.113.7' })).toMatchObject({ verdict: 'denied', sides: { length: 1 } });
   expect(explained({ from: 'pod:ml:ray.io/cluster=demo' }).verdict).toBe('allowed');
