@@ -192,6 +192,44 @@ test('completes the keys and values of .jobnet.yaml, with help', async () => {
   expect(await labelsAt(editor, 'generate:\n  dialect: ¦', name)).toEqual(expect.arrayContaining(['cilium', 'calico']));
 });
 
+test("offers the ids of operators in .jobnet.yaml, with a team's own", async () => {
+  const own =
+    'operators:\n  sweeper:\n    kind: Sweep.example.com\n    operator: {image: sweeper}\n    pods: {all: {template: spec.template}}\n';
+  const editor = await startServer({ ...FILES, '.jobnet.yaml': own });
+  const text = `${own}peers:\n  operators:\n    spark: {namespace: data}\n    ¦`;
+  const ids = await labelsAt(editor, text, '.jobnet.yaml');
+  expect(ids).toEqual(expect.arrayContaining(['kuberay', 'istio', 'sweeper']));
+  expect(ids.filter((id) => ['spark', 'ingress'].includes(id))).toEqual([]);
+  expect(await choose(editor, text, 'kuberay', '.jobnet.yaml')).toMatch(/\n {4}kuberay:\n {6}¦$/);
+});
+
+test('a key below the dash of an item continues that item, unless the item has it or a new one is chosen', async () => {
+  const editor = await startServer(FILES);
+  const writePorts = async (ports: string, label: string) =>
+    parse(await accept(editor, `${POLICY}  ingress:\n  - ports:\n${ports}`, label)).spec.ingress[0].ports;
+  const continued = [{ port: 80, protocol: null }];
+  expect(await writePorts('      - port: 80\n      prot¦', 'protocol')).toEqual(continued);
+  expect(await writePorts('    - port: 80\n    ¦', 'protocol')).toEqual(continued);
+  expect(await writePorts('      -   port: 80\r\n      p¦\r\n      - port: 81', 'protocol')).toEqual([
+    ...continued,
+    { port: 81 },
+  ]);
+  expect(await writePorts('      - port: 80\n      ¦', 'port')).toEqual([{ port: 80 }, { port: null }]);
+  expect(await writePorts('      - port: 80\n      ¦', '- protocol')).toEqual([{ port: 80 }, { protocol: null }]);
+
+  const calico = 'apiVersion: projectcalico.org/v3\nkind: NetworkPolicy\nspec:\n  ingress:\n    - action: Allow\n    ';
+  expect(await choose(editor, `${calico}sou¦`, 'source')).toBe(`${calico}  source:\n        ¦`);
+});
+
+test('a kind whose apiVersion is still missing has its fields and values', async () => {
+  await expectLabels(await startServer(FILES), [
+    ['kind: NetworkPolicy\n¦', ['apiVersion']],
+    ['kind: NetworkPolicy\nspec:\n  ¦', ['podSelector', 'policyTypes', 'ingress', 'egress']],
+    ['kind: MutatingWebhookConfiguration\nwebhooks:\n- failurePolicy: ¦', ['Fail', 'Ignore']],
+    ['kind: Deployment\nspec:\n  ¦', []],
+  ]);
+});
+
 test('explains the keys of .jobnet.yaml on hover', async () => {
   const editor = await startServer({ ...FILES, '.jobnet.yaml': 'rules:\n  yaml-syntax: off\nunheard: 1\n' });
   await editor.type('.jobnet.yaml');

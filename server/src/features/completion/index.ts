@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
-import { buildConfigJsonSchema } from '../../config/json-schema';
 import { CONFIG_FILE } from '../../config/schema';
 import type { Field } from '../../manifests/field';
 import { getLineStart, type Span } from '../../manifests/source-file';
@@ -9,13 +8,15 @@ import { hideUrlCredentials } from '../../util/url-credentials';
 import type { CursorPlace } from '../view';
 import { suggestDialectLabels, suggestSelectorText } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
-import { canBecomePolicy, completeHeader, isEmptyDocument } from './kinds';
+import { findOutlineInItemAbove, mergeWithItemAbove } from './item-above';
+import { canBecomePolicy, completeHeader, findUnversionedSchema, isEmptyDocument } from './kinds';
 import { suggestLabels } from './labels';
 import { suggestNamespaces, suggestServices } from './names';
 import { findOutlineAt, type Outline } from './outline';
 import { completePolicies } from './policy-snippets';
 import { suggestPorts } from './ports';
 import { completeRules } from './rule-snippets';
+import { completeSettings } from './settings';
 import { findSite } from './site';
 import { completeStructure } from './structure';
 import type { Completion, Site, Suggestion } from './suggestion';
@@ -57,7 +58,11 @@ export function findCompletions(
   // `protocol:` wants a space and a value, but `k8s:` begins a key. Some editors ask at a colon by themselves.
   const spaced = touchesMark(place) ? findOutlineAt(file, offset, ' ') : undefined;
   const values = spaced && completeWord(spaced, place, workspace, { ...options, isAsked: false });
-  return values?.items.length ? values : completeWord(outline, place, workspace, options);
+  if (values?.items.length) return values;
+  const own = completeWord(outline, place, workspace, options);
+  const inItem = findOutlineInItemAbove(outline);
+  const above = inItem && completeWord(inItem, place, workspace, options);
+  return own && above ? { ...own, items: mergeWithItemAbove(own.items, above.items) } : own;
 }
 
 function completeWord(
@@ -72,7 +77,10 @@ function completeWord(
   if (inText) return limitCompletions(inText.map(writeInText).map(separate), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 
-  const structure = completeFromSchema(outline, site, options.isAsked);
+  const structure =
+    posix.basename(place.file.path) === CONFIG_FILE
+      ? completeSettings(outline, place.model.config, options.isAsked)
+      : completeFromSchema(outline, site, options.isAsked);
   if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
     const { items, isCut } = completePolicies(outline, place, workspace);
     return { replaces: outline.word, items: [...structure, ...items], isCut };
@@ -84,9 +92,7 @@ function completeWord(
 }
 
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
-  const { path } = outline.document.file;
-  if (posix.basename(path) === CONFIG_FILE) return completeStructure(buildConfigJsonSchema(), outline, isAsked);
-  if (!site) return canBecomePolicy(outline) ? completeHeader(outline) : [];
+  if (!site) return canBecomePolicy(outline) ? completeUnversioned(outline, isAsked) : [];
   const { schema } = site;
   // In a List, the object is not the root of its document.
   const depth = site.resource.root === outline.root ? 0 : ['items', 0].length;
@@ -94,6 +100,13 @@ function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: b
   return items.map((item) =>
     item.freeValue && hasKnownValues(item.freeValue, site) ? { ...item, leadsOn: true } : item,
   );
+}
+
+/** The header comes first, but an author who has skipped `apiVersion` still gets the fields of the kind. */
+function completeUnversioned(outline: Outline, isAsked: boolean): Completion[] {
+  const header = completeHeader(outline);
+  const schema = findUnversionedSchema(outline);
+  return header.length > 0 || !schema ? header : completeStructure(schema, outline, isAsked);
 }
 
 function hasKnownValues(field: Field, site: Site): boolean {

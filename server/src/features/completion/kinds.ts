@@ -59,6 +59,12 @@ export function isEmptyDocument(outline: Outline): boolean {
   return getColumn(outline) === 0 && !CONTENT.test(rest);
 }
 
+/** The schema of an object that has its kind and no `apiVersion` yet. Of namesakes, the first is the most common. */
+export function findUnversionedSchema({ root }: Outline): KindSchema | undefined {
+  if (root.get('apiVersion').string()) return undefined;
+  return SCHEMAS.find(({ kind }) => kind === root.get('kind').string());
+}
+
 export function completeHeader(outline: Outline): Completion[] {
   const [key, deeper] = outline.path;
   if (outline.role === 'key' && key === undefined)
