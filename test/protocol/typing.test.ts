@@ -128,6 +128,63 @@ describe('no finding comes or goes until the line is finished', () => {
   });
 });
 
+describe('a field that is still to come is not asked for', () => {
+  const EXPRESSION = 'matchExpressions:\n      - key: app\n        operator: In\n        values:\n        - database\n';
+  const INVALID = 'invalid-manifest';
+  const listInvalid = (changes: string[]) => changes.filter((change) => change.includes('invalid-'));
+
+  test.each([
+    [
+      'a selector',
+      KUBERNETES,
+      '{app: database}}|\n',
+      `\n    - podSelector:\n       ${EXPRESSION.replaceAll('\n', '\n ')}`,
+    ],
+    [
+      'a Cilium policy',
+      header('cilium.io/v2', 'CiliumNetworkPolicy'),
+      'spec:|',
+      `\n  endpointSelector:\n      ${EXPRESSION}  ingress: [{}]\n`,
+    ],
+    ['a Calico rule', CALICO, "'}}|", '\n  - protocol: TCP\n    action: Allow\n'],
+    ['an admin rule', ADMIN, 'frontend}}}|', '\n  - name: rest\n    action: Pass\n    from:\n    - namespaces: {}\n'],
+  ])('in %s', async (_, policy, place, keys) => {
+    const { typist, changes } = await startTyping(place, policy);
+    await typist.type(keys);
+    await typist.save();
+    expect(listInvalid(changes())).toEqual([]);
+  });
+
+  test('in the settings', async () => {
+    const editor = await startServer({ ...APPS, '.jobnet.yaml': 'flows:\n' });
+    const typist = new Typist(editor, '.jobnet.yaml');
+    await typist.click('flows:|');
+    const changes = watchFindings(editor);
+    await typist.type('\n- from: {namespace: ml}\n  ');
+    expect(listInvalid(changes())).toEqual([]);
+    await typist.save();
+    expect(listInvalid(changes())).toEqual(['+ .jobnet.yaml invalid-config']);
+  });
+
+  test('after a completion, until the cursor leaves, and from then on it stays', async () => {
+    const { typist, changes } = await startTyping("'}}|", CALICO);
+    await typist.type('\n  - protocol: ');
+    await typist.replace(0, 'ICMPv6');
+    await typist.type('\n    ');
+    expect(listInvalid(changes())).toEqual([]);
+    await typist.click('name: db|');
+    await typist.type('s\b');
+    expect(listInvalid(changes())).toEqual([`+ policy.yaml ${INVALID}`]);
+  });
+
+  test('while a wrong value above it is reported', async () => {
+    const { editor, typist } = await startTyping("'}}|", CALICO);
+    await typist.type('\n  - ipVersion: 5\n    ');
+    const invalid = editor.diagnostics.get(editor.uri('policy.yaml'))!.filter(({ code }) => code === INVALID);
+    expect(invalid.map(({ message }) => message)).toEqual([expect.stringContaining('ipVersion: it must be 4 or 6')]);
+  });
+});
+
 describe('the finding arrives', () => {
   test('on a save', async () => {
     const { typist, changes } = await startTyping('app: database|\n');

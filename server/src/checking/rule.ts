@@ -46,6 +46,8 @@ export interface Report {
   readonly related?: readonly Note[];
   /** What the report is about, where one place can have several findings of a rule. It must not hold an offset. */
   readonly about?: string;
+  /** The object lacks a field, which an author who is still writing may be about to add. */
+  readonly isOmission?: boolean | undefined;
   /** The report would be wrong if the model lacked something, so each gap is a doubt about it. */
   readonly restsOnAbsence?: boolean;
   /** What the report rests on that the files cannot show. These lower its severity. */

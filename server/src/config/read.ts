@@ -108,6 +108,7 @@ function listProblems(issue: z.core.$ZodIssue, root: Field): ConfigProblem[] {
     return {
       at: field.span,
       message: `"${field.path}" is not valid. ${cause}.`,
+      isOmission: !field.exists,
       fix: meant === undefined ? undefined : { title: `Change to "${meant}"`, edits: [setField(field, meant)] },
     };
   });

@@ -47,6 +47,8 @@ export interface ConfigProblem {
   readonly at: Span;
   readonly message: string;
   readonly fix?: Fix;
+  /** A required setting is missing. */
+  readonly isOmission?: boolean;
 }
 
 export interface ConfigFile {

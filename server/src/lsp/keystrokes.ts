@@ -44,6 +44,16 @@ export function isKeystroke({ removed, inserted, isWithinLine }: TypedChange): b
   return inserted.replace(PAIR, '{').length === 1;
 }
 
+/** Whether a key or a completion could have made a change, and no paste or removal of whole lines. */
+export function isWriting(change: TypedChange): boolean {
+  return change.isWithinLine || (change.removed.trim() === '' && change.inserted.trim() === '') || isOpening(change);
+}
+
+/** Whether a change writes a key together with the start of the line below it, as completion does. */
+function isOpening(change: TypedChange): boolean {
+  return change.inserted.trim() !== '' && addsNoValue(change);
+}
+
 /** Whether a change makes room for a value and gives none, as Enter, a completed key or a deleted word does. */
 export function addsNoValue({ removed, inserted }: TypedChange): boolean {
   return !removed.trim().includes('\n') && inserted.split('\n').every((line) => /(^|[:-])$/.test(line.trim()));

@@ -1,4 +1,5 @@
 import type { Finding } from '../analysis/findings/finding';
+import { makeSignature } from '../analysis/fixes/proof';
 import type { Workspace } from '../analysis/workspace';
 import { unique } from '../util/collections';
 import { Baselines } from './baselines';
@@ -13,6 +14,8 @@ export class ShownFindings {
   private readonly latest = new Map<string, readonly Finding[]>();
   private analysed: { readonly workspace: Workspace; readonly revision: number } | undefined;
   private held: HeldFindings | undefined;
+  /** The file that is being written, with the signatures of the findings that it had before. */
+  private draft: { readonly path: string; readonly known: ReadonlySet<string> } | undefined;
 
   constructor(private readonly session: Session) {
     this.baselines = new Baselines(session);
@@ -30,6 +33,7 @@ export class ShownFindings {
       for (const path of this.held?.paths ?? []) changed.push(path);
       this.held = line && this.hold(line.origin, current);
     }
+    changed.push(...this.followDraft(typing.pathInProgress));
     for (const [path, findings] of current) {
       if (findings.length > 0) this.latest.set(path, findings);
       else this.latest.delete(path);
@@ -41,13 +45,29 @@ export class ShownFindings {
 
   listFindingsIn(path: string): readonly Finding[] {
     const { held } = this;
-    if (!held) return this.sift(path, this.latest.get(path) ?? []);
-    return this.sift(path, held.listFindingsIn(path)).map((finding) => held.relocate(finding));
+    const all = this.sift(path, held ? held.listFindingsIn(path) : (this.latest.get(path) ?? []));
+    const due = all.filter((finding) => !this.isPremature(finding));
+    return held ? due.map((finding) => held.relocate(finding)) : due;
   }
 
   /** Drops what a baseline accepts from findings that come ahead of the analysis. */
   sift(path: string, findings: readonly Finding[]): readonly Finding[] {
     return this.baselines.sift(path, findings);
+  }
+
+  /** Returns the file that is no longer being written, if any. */
+  private followDraft(path: string | undefined): string[] {
+    const earlier = this.draft?.path;
+    if (path === earlier) return [];
+    this.draft = path === undefined ? undefined : { path, known: new Set(this.latest.get(path)?.map(makeSignature)) };
+    return earlier === undefined ? [] : [earlier];
+  }
+
+  /** Whether a finding asks for a field that the author has yet to come to, such as the `operator` below a `key`. */
+  private isPremature(finding: Finding): boolean {
+    const { draft } = this;
+    if (draft?.path !== finding.at.file.path || !finding.reports[0].report.isOmission) return false;
+    return !draft.known.has(makeSignature(finding));
   }
 
   /** @param changed The findings that differ from the latest ones. */

@@ -5,11 +5,12 @@ import { validateObject } from '../policy/dialects';
 export const invalidManifest: Rule = {
   id: 'invalid-manifest',
   check: ({ resource, prediction: { problems = [], dormant } }) => [
-    ...[...validateObject(resource), ...problems].map(({ severity, at, message, fix }) => ({
+    ...[...validateObject(resource), ...problems].map(({ severity, at, message, fix, isOmission }) => ({
       severity,
       at,
       message,
       about: message,
+      isOmission,
       fixes: () => (fix ? [fix] : []),
     })),
     ...(dormant ? [reportDormancy(dormant)] : []),

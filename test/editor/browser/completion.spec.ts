@@ -105,6 +105,28 @@ test('keeps a port that is typed, though a longer one is on offer', async () => 
   await expect.poll(() => editor.editorText()).toMatch(/- port: 80\n/);
 });
 
+test('Enter and a completed key go on with an item of a list, and its missing fields raise no alarm', async () => {
+  const start = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: { name: web, namespace: ml }\n';
+  const policy = `${start}spec:\n  podSelector:\n    matchExpressions:\n      - key: ap`;
+  const editor = await openWorkbench({ files: { ...FILES, 'policy.yaml': policy }, open: 'policy.yaml' });
+  const { choose, newLine } = typistIn(editor);
+  await editor.squiggles('error').waitFor();
+  await editor.goTo(7, 99);
+  await choose('app', 'p');
+  await newLine();
+  await choose('operator');
+  await choose('In', 'In');
+  await editor.squiggles('error').waitFor({ state: 'detached' });
+  await newLine();
+  await choose('values');
+  expect(await editor.squiggles('error').count()).toBe(0);
+  await choose('notebook');
+  await editor.save();
+  await expect
+    .poll(() => editor.savedText('policy.yaml'))
+    .toBe(`${policy}p\n        operator: In\n        values:\n          - notebook`);
+});
+
 test('writes the policies for a job into an untitled document', async () => {
   const editor = await openEmptyFile();
   await editor.runCommand('File: New Untitled Text File');

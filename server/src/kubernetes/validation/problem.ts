@@ -13,6 +13,8 @@ export interface Problem {
   readonly fix?: Fix;
   /** The author's meaning is plain: the mended object can only say what JobNet already reads it to say. */
   readonly isMeaningPlain?: boolean;
+  /** Something is missing, which an author who is still writing may be about to add. */
+  readonly isOmission?: boolean;
 }
 
 /** Adds whatever is wrong at or below a field to a list. */
@@ -28,7 +30,8 @@ interface Details {
 }
 
 export function rejectField(field: Field, reason: string, { at = field.span, fix }: Details = {}): Problem {
-  return { severity: 'error', at, message: `The API server rejects ${field.path}: ${reason}.`, ...(fix && { fix }) };
+  const message = `The API server rejects ${field.path}: ${reason}.`;
+  return { severity: 'error', at, message, isOmission: !field.exists, ...(fix && { fix }) };
 }
 
 /** Rejects a key that the schema of its kind does not have in that place. */

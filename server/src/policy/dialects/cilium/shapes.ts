@@ -33,7 +33,7 @@ import { ENTITIES, WORLDS } from './peers';
 /** The problem for a fault that the API server lets through, and for which the agent drops the policy. */
 export function warnOfDropped(field: Field, reason: string, { at = field.span, fix }: Partial<Problem> = {}): Problem {
   const message = `Cilium's agent drops the whole policy for ${field.path}: ${reason}. None of its rules takes effect.`;
-  return { severity: 'error', at, message, ...(fix && { fix }) };
+  return { severity: 'error', at, message, isOmission: !field.exists, ...(fix && { fix }) };
 }
 
 export const anyText = text();

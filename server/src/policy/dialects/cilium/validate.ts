@@ -242,7 +242,7 @@ function checkSpec(field: Field, problems: Problem[]): void {
   problems.push(
     empty
       ? warnOfDropped(empty, `the spec has no rule. ${advice}`, { fix })
-      : rejectField(field, `it has no rule. ${advice}`),
+      : { ...rejectField(field, `it has no rule. ${advice}`), isOmission: true },
   );
 }
 
