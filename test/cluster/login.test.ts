@@ -83,9 +83,14 @@ describeWithPrograms('a login', ['openssl'], () => {
     expect(readFileSync(scratch, 'utf8')).toContain(`${text}${text}{"kind"`);
     expect(readFileSync(scratch, 'utf8')).toContain('"interactive":true');
 
+    const env = [{ name: 'team.login', value: 'status: {token: dotted}' }];
+    mock.logInAs({ exec: { command: 'printenv', args: ['team.login'], env } });
+    await call({ loginConsole });
+    expect(tokens()).toEqual(['typed', 'dotted']);
+
     mock.logInAs({ exec: { command: 'sh', args: ['-c', 'echo "status: {token: half}"; exit 1'] } });
     await expect(call({ loginConsole })).rejects.toThrow('its program did not print a credential');
-    expect(scripts.map((file) => existsSync(path.dirname(file)))).toEqual([false, false]);
+    expect(scripts.map((file) => existsSync(path.dirname(file)))).toEqual([false, false, false]);
   });
 
   test('is kept until the server refuses it, and is then tried anew once', async () => {

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { quoteForShell } from '../../util/words';
 
+const EXPORTABLE = /^[a-z_]\w*=/i;
+
 export interface Launch {
   readonly file: string;
   readonly args: readonly string[];
@@ -36,9 +38,13 @@ export async function captureInTerminal(launch: Launch, open: OpenTerminal, sign
 
 /** The terminal closes with the script, so after a failure the script waits until the reason has been read. */
 function printScript({ file, args, variables }: Launch, output: string): string {
+  const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  // Other users can see the arguments of `env`, so it only gets the names that a shell cannot export.
+  const unusual = settings.filter((setting) => !EXPORTABLE.test(setting));
+  const command = [...(unusual.length > 0 ? ['/usr/bin/env', '--', ...unusual] : []), file, ...args];
   return [
-    ...Object.entries(variables).map(([name, value]) => `export ${quoteForShell(`${name}=${value}`)}`),
-    `${[file, ...args].map(quoteForShell).join(' ')} > ${quoteForShell(output)} && exit`,
+    ...settings.filter((setting) => EXPORTABLE.test(setting)).map((setting) => `export ${quoteForShell(setting)}`),
+    `${command.map(quoteForShell).join(' ')} > ${quoteForShell(output)} && exit`,
     `: > ${quoteForShell(output)}`,
     `printf '\\nThe login failed. Press Enter to close. '`,
     'read -r _\n',
