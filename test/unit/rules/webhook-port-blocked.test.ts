@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
 import { API_SERVER, gate } from '../../support/admission';
-import { defaultDeny, inNamespace, object, pods, policy, tcp, webhookConfiguration } from '../../support/manifests';
+import {
+  defaultDeny,
+  deployment,
+  inNamespace,
+  object,
+  pods,
+  policy,
+  service,
+  tcp,
+  webhookConfiguration,
+} from '../../support/manifests';
 import { analyse } from '../../support/workspace';
 
 const BLOCKED = 'webhook-port-blocked';
@@ -65,4 +75,24 @@ test('decides an ipBlock once the addresses of the API server are known', () => 
   expect(analysed.findings()).toEqual([]);
   analysed.write('.jobnet.yaml', { cluster: { apiServer: { addresses: ['10.9.0.1'] } } });
   expect(analysed.findings()).toEqual([`error ${BLOCKED}`]);
+});
+
+test('keeps the narrow fix where another server has the same finding as the one that the fix exposes', () => {
+  const metrics = { name: 'metrics', port: 8443 };
+  const analysed = analyse({
+    'a.yaml': [
+      deployment('ops/gate'),
+      service('ops/gate', [{ name: 'https', port: 443, targetPort: 9443 }, metrics]),
+      WEBHOOK,
+      defaultDeny('ops'),
+    ],
+    'z.yaml': [
+      deployment('ops/other'),
+      service('ops/other', [metrics]),
+      policy('ops/other', { app: 'other' }, { ingress: [{ ports: tcp(80) }] }),
+    ],
+  });
+  analysed.fix(BLOCKED);
+  const servers = ['ops/Deployment/gate', 'ops/Deployment/other'];
+  expect(servers.map((server) => analysed.reach(API_SERVER, server, 9443))).toEqual(['allowed', 'denied']);
 });

@@ -170,7 +170,10 @@ function findNewProblems(trial: Trial, claim: Claim): Finding[] {
     const spread = findings.filter(({ environments }) =>
       environments.some((name) => !old.some((each) => each.environments.includes(name))),
     );
-    return unique([...findings.slice(old.length), ...spread]);
+    // Several findings may share a signature, and a follow-up must be for the one that the edit exposed.
+    const isReworded = ({ message }: Finding): number => Number(old.every((each) => each.message !== message));
+    const added = findings.toSorted((a, b) => isReworded(a) - isReworded(b)).slice(old.length);
+    return unique([...added, ...spread]);
   });
 }
 
