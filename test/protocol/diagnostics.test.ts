@@ -3,7 +3,18 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/folder';
 import { startServer } from '../support/lsp';
-import { deployment, env, neededInDevOnly, pods, policy, rayCluster, yaml } from '../support/manifests';
+import {
+  defaultDeny,
+  deployment,
+  env,
+  neededInDevOnly,
+  pods,
+  policy,
+  rayCluster,
+  service,
+  webhookConfiguration,
+  yaml,
+} from '../support/manifests';
 
 const OWN_PODS = { 'ray.io/cluster': 'demo' };
 const FILES = {
@@ -76,6 +87,25 @@ test('prefers the fix that creates a file in the overlay, and says what the edit
   expect(safe).toMatchObject({ title: expect.stringMatching(/in dev only$/), isPreferred: true });
   expect(safe.edit!.documentChanges![0]).toEqual({ kind: 'create', uri: editor.uri('dev/db-allow-service.yaml') });
   expect(unsafe).toMatchObject({ title: expect.stringMatching(/\(unsafe: .* in prod\)$/), isPreferred: false });
+});
+
+test('offers the fixes of the gravest finding on a line first', async () => {
+  const ports = [
+    { name: 'https', port: 443, targetPort: 9443 },
+    { name: 'metrics', port: 8443 },
+  ];
+  const editor = await startServer({
+    'app.yaml': [
+      deployment('api', { ports: [{ containerPort: 9443 }, { containerPort: 8443 }] }),
+      service('api', ports),
+      webhookConfiguration('api'),
+    ],
+    'deny.yaml': defaultDeny('ml'),
+  });
+  await editor.problems('app.yaml').toEqual(['webhook-port-blocked']);
+  const actions = await editor.codeActions('app.yaml', 'name: api', ['quickfix']);
+  const rules = new Set(actions.map(({ diagnostics }) => diagnostics![0].code));
+  expect([...rules]).toEqual(['webhook-port-blocked', 'metrics-port-blocked']);
 });
 
 test('a test learns at once of a server that cannot start', async () => {

@@ -12,6 +12,7 @@ import {
 import type { Finding } from '../analysis/findings/finding';
 import { proveFixes } from '../analysis/fixes/offers';
 import { makeTargetId } from '../analysis/targets';
+import { rankSeverity } from '../config/severity';
 import { makeIgnoreSplice } from '../features/ignore';
 import { findFollowingFixes } from '../features/labels/follow';
 import { describeResource } from '../manifests/resource';
@@ -91,7 +92,8 @@ async function findActions(params: CodeActionParams, session: Session): Promise<
 }
 
 /**
- * The findings on the lines of a range. Anywhere on the line will do, since a finding's span is often one short word.
+ * The findings on the lines of a range, the gravest first. Anywhere on the line will do, since a finding's span is
+ * often one short word.
  */
 function listFindingsAt({ textDocument, range }: CodeActionParams, session: Session): Finding[] {
   const file = session.findCursorAt(textDocument.uri, range.start)?.file;
@@ -99,7 +101,8 @@ function listFindingsAt({ textDocument, range }: CodeActionParams, session: Sess
   const start = toOffset(file, { line: range.start.line, character: 0 });
   return session.workspace
     .listFindingsIn(file.path)
-    .filter(({ at }) => at.end >= start && toPosition(file, at.start).line <= range.end.line);
+    .filter(({ at }) => at.end >= start && toPosition(file, at.start).line <= range.end.line)
+    .sort((a, b) => rankSeverity(b.severity) - rankSeverity(a.severity));
 }
 
 function offerQuickFixes(finding: Finding, { workspace, client }: Session): CodeAction[] {
