@@ -5,6 +5,7 @@ import { buildPreview } from '../../../server/src/features/preview/preview';
 import { listRegions } from '../../../server/src/features/preview/regions';
 import { labelEdge, type Overview } from '../../../server/src/features/preview/view';
 import { runToEnd } from '../../../server/src/util/steps';
+import { cluster, kustomization } from '../../support/flux';
 import {
   defaultDeny,
   deployment,
@@ -45,6 +46,19 @@ describe('all namespaces', () => {
       'allowed speech → data: TCP 6566',
       'allowed vision → data: TCP 6566',
     ]);
+  });
+
+  test('has one card for a Flux variable, whether or not a Kustomization substitutes it', () => {
+    const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'settings' }] };
+    const result = analyse({
+      ...cluster([kustomization('web', './web', { postBuild }), kustomization('api', './api')]),
+      'web/app.yaml': deployment('${TEAM}/web'),
+      'api/app.yaml': deployment('${TEAM}/api'),
+    });
+    const { nodes } = overview(result).graph;
+    expect(nodes).toMatchObject([{ title: '‹${TEAM}›', subtitle: '2 workloads' }]);
+    expect(overview(result, nodes[0].leadsTo).graph.nodes.map(({ title }) => title)).toEqual(['api', 'web']);
+    expect(listRegions(result.workspace, {}).map(({ label }) => label)).toEqual(['All namespaces', '‹${TEAM}›']);
   });
 
   test('puts on the card what stays inside, and what is open to all', () => {

@@ -2,10 +2,11 @@
 import type { Environment } from '../../analysis/environment';
 import { surveyNamespaces } from '../../analysis/promises/territories';
 import type { Workspace } from '../../analysis/workspace';
+import { spellVariablesAsWritten } from '../../gitops/flux/envsubst';
 import { ANY } from '../../manifests/placeholders';
 import type { Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
-import { minBy, unique } from '../../util/collections';
+import { minBy, unique, uniqueBy } from '../../util/collections';
 import { findSubjectAt, type FocusQuery } from './focus';
 import { ANY_NAMESPACE } from './links';
 import type { Region, RegionChoice, Signpost } from './view';
@@ -21,7 +22,12 @@ export function compareNames(a: string, b: string): number {
 
 /** A namespace as it is shown. A placeholder in its name stays, since it tells one release's from another's. */
 export function nameNamespace(namespace: string): string {
-  return namespace === '' || namespace === ANY ? ANY_NAMESPACE : namespace;
+  return namespace === '' || namespace === ANY ? ANY_NAMESPACE : spellVariablesAsWritten(namespace);
+}
+
+/** Whether two namespaces are drawn as one. */
+export function areNamedAlike(a: string, b: string | undefined): boolean {
+  return b !== undefined && nameNamespace(a) === nameNamespace(b);
 }
 
 export function getPodsNamespace(resource: Resource, model: Model): string {
@@ -58,17 +64,17 @@ export function listRegions(workspace: Workspace, query: FocusQuery): RegionChoi
   const environments = workspace.listEnvironments();
   const atCursor = findRegionAt(workspace, query);
   return environments.flatMap((each) => {
-    const namespaces = listNamespaces(each);
+    const namespaces = uniqueBy(listNamespaces(each), nameNamespace);
     return (namespaces.length > 0 ? [undefined, ...namespaces] : []).map((namespace) => ({
       region: { environment: each.name, namespace },
       label: namespace === undefined ? ALL_NAMESPACES : nameNamespace(namespace),
       description: environments.length > 1 ? each.name : '',
-      atCursor: atCursor?.environment === each.name && atCursor.namespace === namespace,
+      atCursor: atCursor?.environment === each.name && areNamedAlike(atCursor.namespace, namespace),
     }));
   });
 }
 
-function findRegionAt(workspace: Workspace, { cursor }: FocusQuery): Required<Region> | undefined {
+function findRegionAt(workspace: Workspace, { cursor }: FocusQuery): (Region & { namespace: string }) | undefined {
   if (!cursor) return undefined;
   const environment = workspace.getEnvironment(cursor.path);
   const resource = findSubjectAt(environment, cursor)?.resource;

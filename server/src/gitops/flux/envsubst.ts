@@ -64,6 +64,11 @@ export function makeUnknownVariable(name: string): string {
   return makePlaceholder(`variable ${name}`);
 }
 
+/** Spells each unknown variable as the files do, which is also how one reads that Flux has left alone. */
+export function spellVariablesAsWritten(text: string): string {
+  return text.replace(/‹variable ([^›]*)›/g, (_, name: string) => makePlaceholder(`\${${name}}`));
+}
+
 function readExpression(text: string, start: number, depth: number): Substitution | undefined {
   HEAD.lastIndex = start;
   const [head, hash, name, operator = ''] = HEAD.exec(text) ?? [];

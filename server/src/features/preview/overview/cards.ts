@@ -1,6 +1,7 @@
 /** Says which card of an overview stands for each end of a link: a workload, a namespace, or something outside. */
 import type { Environment } from '../../../analysis/environment';
 import { makeTargetId } from '../../../analysis/targets';
+import { spellVariablesAsWritten } from '../../../gitops/flux/envsubst';
 import { Labels } from '../../../kubernetes/labels';
 import { matches } from '../../../kubernetes/selector';
 import { getDisplayName, type Resource } from '../../../manifests/resource';
@@ -11,7 +12,7 @@ import { groupBy } from '../../../util/collections';
 import { formatList, pluralise } from '../../../util/words';
 import { ANY_NAMESPACE, type GraphParty, type Link } from '../links';
 import { findListedNames } from '../peers';
-import { getObjectNamespace, getPodsNamespace, listNamespaces, nameNamespace } from '../regions';
+import { areNamedAlike, getObjectNamespace, getPodsNamespace, listNamespaces, nameNamespace } from '../regions';
 import type { GraphNode } from '../view';
 
 /** A rule that selects more namespaces than this by their labels gets one card for them all. */
@@ -34,7 +35,11 @@ export class Cards {
   /** The cards of the region's workloads, or of its namespaces. */
   readonly own: readonly GraphNode[];
   private readonly workloads: ReadonlyMap<Resource, GraphNode>;
-  private readonly namespaces: ReadonlyMap<string, { readonly card: GraphNode; readonly labels: Labels }>;
+  /** The namespaces, by the names that are shown. */
+  private readonly namespaces: ReadonlyMap<
+    string,
+    { readonly name: string; readonly card: GraphNode; readonly labels: Labels }
+  >;
   /** Caches ends by the text of a rule's namespace selector, since many rules have the same one. */
   private readonly selected = new Map<string, readonly End[]>();
 
@@ -44,12 +49,13 @@ export class Cards {
     workloads: readonly Resource[],
   ) {
     const { model } = environment;
-    const contents = groupBy(workloads, (resource) => getPodsNamespace(resource, model));
+    const contents = groupBy(workloads, (resource) => nameNamespace(getPodsNamespace(resource, model)));
     this.namespaces = new Map(
       listNamespaces(environment).map((name) => [
-        name,
+        nameNamespace(name),
         {
-          card: this.describeNamespace(name, contents.get(name) ?? []),
+          name,
+          card: this.describeNamespace(name, contents.get(nameNamespace(name)) ?? []),
           labels: model.objects.getNamespaceLabels(name),
         },
       ]),
@@ -64,7 +70,7 @@ export class Cards {
   /** The region's own card that an object lies in. */
   findCard(resource: Resource): GraphNode | undefined {
     if (this.namespace !== undefined) return this.workloads.get(resource);
-    return this.namespaces.get(getObjectNamespace(resource, this.environment.model))?.card;
+    return this.namespaces.get(nameNamespace(getObjectNamespace(resource, this.environment.model)))?.card;
   }
 
   /** The crossings for a link: several, where its rule selects several namespaces. */
@@ -104,11 +110,11 @@ export class Cards {
   }
 
   private placeInNamespace({ id, title }: GraphParty, namespace: string): End {
-    if (namespace === this.namespace)
-      return { namespace, card: describeOutsider(id, 'assumed', title, `in ${nameNamespace(namespace)}`) };
-    const known = this.namespaces.get(namespace)?.card;
-    if (known) return { namespace, card: known };
     if (namespace === ANY_NAMESPACE) return { card: describeOutsider(id, 'assumed', title, `in ${namespace}`) };
+    if (areNamedAlike(namespace, this.namespace))
+      return { namespace, card: describeOutsider(id, 'assumed', title, `in ${nameNamespace(namespace)}`) };
+    const known = this.namespaces.get(nameNamespace(namespace))?.card;
+    if (known) return { namespace, card: known };
     const card = describeOutsider(`namespace ${namespace}`, 'assumed', nameNamespace(namespace), 'assumed namespace');
     return { namespace, card };
   }
@@ -122,8 +128,8 @@ export class Cards {
     const byMatch = groupBy(this.namespaces, ([, { labels }]) => matches(scope, labels));
     const [sure = [], unsure] = [byMatch.get('yes'), byMatch.get('unknown')];
     if (!unsure && sure.length > 0 && sure.length <= MOST_NAMED_NAMESPACES)
-      return sure.map(([namespace, { card }]) => ({ namespace, card }));
-    const names = [...sure.map(([name]) => nameNamespace(name)), ...(unsure ? ['maybe others'] : [])];
+      return sure.map(([, { name, card }]) => ({ namespace: name, card }));
+    const names = [...sure.map(([shown]) => shown), ...(unsure ? ['maybe others'] : [])];
     return card(text, sure.length > 0 ? formatList(names, 'and', 1) : 'no known namespace');
   }
 
@@ -154,5 +160,5 @@ export class Cards {
 }
 
 function describeOutsider(id: string, kind: GraphNode['kind'], title: string, subtitle: string): GraphNode {
-  return { id, kind, title, subtitle, own: false };
+  return { id: spellVariablesAsWritten(id), kind, title: spellVariablesAsWritten(title), subtitle, own: false };
 }

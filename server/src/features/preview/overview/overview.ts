@@ -13,6 +13,7 @@ import type { Link } from '../links';
 import { toMermaid } from '../mermaid';
 import {
   ALL_NAMESPACES,
+  areNamedAlike,
   chooseEnvironment,
   compareNames,
   nameNamespace,
@@ -43,7 +44,7 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
     .listSubjects()
     .map(({ resource }) => resource)
     .filter((resource) => model.listPods(resource).length > 0)
-    .filter((resource) => namespace === undefined || getPodsNamespace(resource, model) === namespace)
+    .filter((resource) => namespace === undefined || areNamedAlike(getPodsNamespace(resource, model), namespace))
     .sort((a, b) => compareNames(a.namespace, b.namespace) || compareNames(a.name, b.name));
   const cards = new Cards(environment, namespace, workloads);
   if (namespace === undefined && cards.own.length === 0) return undefined;
@@ -57,7 +58,10 @@ export function* buildOverview(workspace: Workspace, query: OverviewQuery): Step
   const gaps = (yield* measureCoverage(workspace, [environment])).gaps
     .map((gap) => ({ gap, owner: findOwner(gap, environment) }))
     .filter(
-      ({ owner }) => !owner || namespace === undefined || [namespace, ''].includes(getObjectNamespace(owner, model)),
+      ({ owner }) =>
+        !owner ||
+        namespace === undefined ||
+        [namespace, ''].some((each) => areNamedAlike(getObjectNamespace(owner, model), each)),
     );
   const gapCards = gaps.flatMap(({ owner }) => (owner && cards.findCard(owner)) ?? []);
 

@@ -11,6 +11,7 @@ import type { Model } from '../../../model/model';
 import { evaluateConnection } from '../../../reachability/evaluate';
 import { capitalise } from '../../../util/words';
 import { ANY_POD, makeAddressParty, makeAssumedParty, makeParty, type GraphParty, type Link } from '../links';
+import { areNamedAlike } from '../regions';
 import type { Locate } from '../remarks';
 import type { PromiseView } from '../view';
 
@@ -69,7 +70,7 @@ function linkWitness(
   if (!promise?.witness) return [];
   const { ban, witness } = promise;
   const { ports, isSure } = witness;
-  const isInside = (end: Endpoint): boolean => end.kind === 'pods' && end.namespace === namespace;
+  const isInside = (end: Endpoint): boolean => end.kind === 'pods' && areNamedAlike(end.namespace, namespace);
   if (namespace !== undefined && !isInside(witness.from) && !isInside(witness.to)) return [];
   const isBreach = ({ from, to }: Connection): boolean =>
     findConflicts({ from, to, ports }, model).includes(ban) && evaluateConnection(model, from, to).sure.covers(ports);
