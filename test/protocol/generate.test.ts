@@ -184,7 +184,7 @@ test.each([
   ['client.yaml', 'apiVersion: apps/v1\nkind: Deployment\nspec: [\n', 'client.yaml'],
 ])('nothing is asked or generated while %s is broken', async (name, text, remedy) => {
   const { editor, target, generate } = await start({ 'ray.yaml': rayCluster('demo'), [name]: text });
-  const refusal = { code: REFUSAL_CODE, message: expect.stringContaining(remedy) };
+  const refusal = { code: REFUSAL_CODE, message: expect.stringMatching(`\n\n.*${remedy}`) };
   await expect(editor.request(QUESTIONS_REQUEST, { target })).rejects.toMatchObject(refusal);
   await expect(generate()).rejects.toMatchObject(refusal);
 });

@@ -75,7 +75,7 @@ export function addGenerateCommand(program: Command): void {
 function runGenerate(input: Input, flags: GenerateFlags): void {
   const targets = chooseTargets(input, flags).map((target) => shareTarget(target, input.workspace.listEnvironments()));
   const refusal = findRefusalToGenerate(input.workspace, targets);
-  if (refusal !== undefined) throw new Error(refusal);
+  if (refusal !== undefined) throw new Error(refusal.join(' '));
   if (flags.check && !flags.for && !flags.namespace) reportOrphans(input);
   if (targets.length === 0) return printWarning('found no job or webhook server to generate policies for');
   const { profile = STANDARD_PROFILE } = flags;

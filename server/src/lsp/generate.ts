@@ -89,7 +89,7 @@ export function listTargetsAt(cursor: Cursor | undefined, { workspace }: Session
 
 function refuseIfUnread(target: AnyTarget, workspace: Workspace): void {
   const refusal = findRefusalToGenerate(workspace, [target]);
-  if (refusal !== undefined) throw new ResponseError(REFUSAL_CODE, refusal);
+  if (refusal !== undefined) throw new ResponseError(REFUSAL_CODE, refusal.join('\n\n'));
 }
 
 function toResult(change: GeneratedChange, workspace: Workspace): GenerateResult {

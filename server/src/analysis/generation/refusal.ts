@@ -16,19 +16,24 @@ import { getPath } from './placement';
 const MOST_NAMED = 5;
 
 /**
- * Why no policies may be generated for some targets, and how to mend that.
+ * Why no policies may be generated for some targets, and how to mend that, in paragraphs.
  * @param targets If empty, every environment counts, since the unread files may hold the only jobs.
  */
-export function findRefusalToGenerate(workspace: Workspace, targets: readonly AnyTarget[]): string | undefined {
+export function findRefusalToGenerate(workspace: Workspace, targets: readonly AnyTarget[]): string[] | undefined {
   const unread = listUnreadFor(workspace, targets);
   const mistakes = [
     ...unread.flatMap(({ kind, cause }) => (kind === 'settings' ? cause : [])),
     ...listConfigMistakes(workspace),
   ];
   if (mistakes.length > 0) {
-    return `No policies were generated, because a setting that is left out could widen them. ${describeFirst(mistakes)} Correct ${CONFIG_FILE}.`;
+    return [
+      'No policies were generated, because a setting that is left out could widen them.',
+      ...listFirst(mistakes),
+      `Correct ${CONFIG_FILE}.`,
+    ];
   }
-  if (workspace.isPartial) return 'No policies were generated, because not all files of the workspace have been read.';
+  if (workspace.isPartial)
+    return ['No policies were generated, because not all files of the workspace have been read.'];
   const blocking = unread.filter(({ kind }) => kind !== 'unsupported');
   if (blocking.length === 0) return undefined;
   const problems = uniqueBy(blocking, ({ at }) => at.file.path).map(({ at, kind, cause }) =>
@@ -40,7 +45,11 @@ export function findRefusalToGenerate(workspace: Workspace, targets: readonly An
     blocking.flatMap(({ at }) => findExclusionPattern(at.file, workspace.getRoot(at.file.path)) ?? []),
   );
   const exclusion = `, or, if it holds neither, add this to ${CONFIG_FILE}: ${printExcludeLine(patterns)}`;
-  return `No policies were generated, because something that could hold a client or a policy was not read. ${describeFirst(problems)} Mend that${patterns.length > 0 ? exclusion : '.'}`;
+  return [
+    'No policies were generated, because something that could hold a client or a policy was not read.',
+    ...listFirst(problems),
+    `Mend that${patterns.length > 0 ? exclusion : '.'}`,
+  ];
 }
 
 /** The note on sources that JobNet never reads. They are no reason to refuse, but the policies know nothing of them. */
@@ -80,9 +89,9 @@ function listEnvironmentsAffected(target: AnyTarget, workspace: Workspace): Envi
   return [environment, ...unique(resources.map(getPath)).flatMap((path) => workspace.listEnvironmentsOf(path))];
 }
 
-function describeFirst(sentences: readonly string[]): string {
+function listFirst(sentences: readonly string[]): string[] {
   const more = sentences.length - MOST_NAMED;
-  return [...sentences.slice(0, MOST_NAMED), ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
+  return [...sentences.slice(0, MOST_NAMED), ...(more > 0 ? [`And ${more} more.`] : [])];
 }
 
 function describeLine({ file, start }: Span, workspace: Workspace): string {
