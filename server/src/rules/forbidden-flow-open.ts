@@ -79,7 +79,7 @@ function reportBroken(ban: Ban, breach: Breach, { model, environment, isShown }:
   const culprit = rule?.field.span ?? (manifest && getNameSpan(manifest));
   const need = findNeedBehind(ban, breach, model);
   const conflict = need
-    ? ` The promise conflicts with a need: ${describeEndpoint(need.from)} has to reach ${describeEndpoint(need.to)}.`
+    ? ` The promise conflicts with a need: ${describeEndpoint(need.from)} must reach ${describeEndpoint(need.to)}.`
     : '';
   const related: Note[] = [
     { at: locateBan(ban), message: 'The promise is made here.' },

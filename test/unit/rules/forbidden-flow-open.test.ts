@@ -247,7 +247,7 @@ describe('a need that a promise forbids', () => {
 
   test('is named by the promise while it is open', () => {
     const analysed = promising(APART, [...tenant('a'), ...tenant('b', { from: [inNamespace('a')] }), ...CALL]);
-    expect(analysed.finding('forbidden-flow-open').message).toContain('Deployment "web" has to reach Deployment "api"');
+    expect(analysed.finding('forbidden-flow-open').message).toContain('Deployment "web" must reach Deployment "api"');
   });
 
   test('a fix leaves out the pods that could have the labels of both', () => {
