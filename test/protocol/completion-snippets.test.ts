@@ -143,6 +143,24 @@ test('whole policies are offered in an empty document, also beside the job', asy
   expect(await snippetsAt(editor, '¦', 'kustomization.yaml')).toEqual([]);
 });
 
+test('jobs that share a name are told apart by what differs', async () => {
+  const editor = await startServer({
+    'demo.yaml': [rayCluster('ads/demo'), rayCluster('demo')],
+    'big/demo.yaml': rayCluster('demo'),
+    'base/kustomization.yaml': 'resources: [ray.yaml]\n',
+    'base/ray.yaml': rayCluster('lab/built'),
+    'ray/overlays/dev/kustomization.yaml': 'resources: [../../../base]\n',
+    'ray/overlays/prod/kustomization.yaml': 'resources: [../../../base]\n',
+  });
+  expect((await snippetsAt(editor, 'policy-for-¦')).filter((label) => label.startsWith('policy')).sort()).toEqual([
+    'policy-for-raycluster-built in dev',
+    'policy-for-raycluster-built in prod',
+    'policy-for-raycluster-demo in ads',
+    'policy-for-raycluster-demo in ml, big/demo.yaml',
+    'policy-for-raycluster-demo in ml, demo.yaml',
+  ]);
+});
+
 test('a policy that text alone cannot make right is handed to the generator', async () => {
   // The operator names the cluster at run time, so the pods need a label of their own.
   const unlabelled = object('ray.io/v1', 'RayJob', 'tune', { spec: { rayClusterSpec: rayClusterSpec() } });

@@ -11,6 +11,8 @@ import type { Model } from '../../model/model';
 import { getPrinterFor } from '../../policy/dialects';
 import type { Direction } from '../../policy/policy';
 import type { RuleSpec } from '../../policy/specs';
+import { groupBy } from '../../util/collections';
+import { listFoldersAbove } from '../../util/paths';
 import type { CursorPlace } from '../view';
 import type { Outline } from './outline';
 import { draftDnsRules } from './rule-snippets';
@@ -36,7 +38,13 @@ export function completePolicies(
   const targets = (isBehind || workspace.isPartial ? [] : listTargets(workspace.listEnvironments()))
     .filter((target) => getLabel(target).includes(typed))
     .sort((a, b) => distance(a) - distance(b));
-  const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => completeJobPolicies(target, outline, workspace));
+  const namesakes = groupBy(targets, getLabel);
+  const forJobs = targets.slice(0, MOST_JOBS).flatMap((target) => {
+    const filter = getLabel(target);
+    const place = tellApart(target, namesakes.get(filter) ?? [], workspace);
+    const label = place === '' ? filter : `${filter} in ${place}`;
+    return completeJobPolicies(target, outline, workspace).map((item) => ({ ...item, label, filter }));
+  });
   return { items: [...completeDenials(outline, model), ...forJobs], isCut: isBehind || targets.length > MOST_JOBS };
 }
 
@@ -67,7 +75,6 @@ function completeJobPolicies(target: Target, outline: Outline, workspace: Worksp
   const { resource, environment } = target;
   const scope = buildScope(target);
   if (findEarlierPolicy(scope, environment.model)) return [];
-  // Samples and overlays often share a name.
   const job = `${describeResource(resource)} in ${posix.basename(toVisibleSpan(resource.root.span).file.path)}`;
   const common = { kind: 'snippet', label: getLabel(target) } as const;
   const handOver = (detail: string): Completion[] => [{ ...common, detail, text: '', generates: makeTargetId(target) }];
@@ -78,6 +85,32 @@ function completeJobPolicies(target: Target, outline: Outline, workspace: Worksp
   return edits.length > 0 || policies.length === 0
     ? handOver(`Opens a review, since ${job} has to change too`)
     : [{ ...common, detail: `Admit only what ${job} needs`, text: writeDocuments(policies, outline) }];
+}
+
+/** Says where a job is, as far as that differs from others of its name. Samples and overlays often share one. */
+function tellApart(target: Target, namesakes: readonly Target[], workspace: Workspace): string {
+  const getFile = ({ resource }: Target): string => {
+    const { path } = toVisibleSpan(resource.root.span).file;
+    return workspace.getRoot(path).toRelative(path);
+  };
+  const traits: ((each: Target) => string)[] = [
+    ({ resource }) => resource.namespace || 'no namespace',
+    (each) => (each.resource.provenance === 'file' ? getFile(each) : each.environment.name),
+    getFile,
+  ];
+  let alike = namesakes;
+  const parts = traits.flatMap((trait) => {
+    const [own, others] = [trait(target), alike.map(trait)];
+    alike = alike.filter((other) => trait(other) === own);
+    return alike.length < others.length ? dropCommonFolders(own, others) : [];
+  });
+  return parts.join(', ');
+}
+
+/** A path without the first folders that all paths share, since a row of the list is short. */
+function dropCommonFolders(path: string, all: readonly string[]): string {
+  const shared = listFoldersAbove(path).find((folder) => all.every((each) => each.startsWith(`${folder}/`)));
+  return shared === undefined ? path : path.slice(shared.length + 1);
 }
 
 function getLabel({ resource }: Target): string {
