@@ -221,6 +221,47 @@ test('a key below the dash of an item continues that item, unless the item has i
   expect(await choose(editor, `${calico}sou¦`, 'source')).toBe(`${calico}  source:\n        ¦`);
 });
 
+test.each(['\n', '\r\n'])('below an item of several lines, a key continues it, in a file with %j', async (newline) => {
+  const editor = await startServer(FILES);
+  const writeRules = async (rules: string, label: string) =>
+    parse(await accept(editor, `${POLICY}  ingress:\n${rules}`.replaceAll('\n', newline), label)).spec.ingress;
+  const namespaceSelector = { matchLabels: { team: 'ads' } };
+  for (const rule of [
+    '    - from:\n        - namespaceSelector:\n            matchLabels: { team: ads }\n\n# Note.\n',
+    '  - from:\n    - namespaceSelector:\n        matchLabels:\n          team: ads\n',
+  ]) {
+    const [atRule, atPeer] = rule.match(/^ *(?=-)/gm)!.map((indent) => `${rule}${indent}¦`);
+    expect(await writeRules(atPeer, 'podSelector')).toEqual([{ from: [{ namespaceSelector, podSelector: null }] }]);
+    expect(await writeRules(atPeer, '- podSelector')).toEqual([
+      { from: [{ namespaceSelector }, { podSelector: null }] },
+    ]);
+    expect(await writeRules(atPeer, 'ipBlock')).toEqual([{ from: [{ namespaceSelector }, { ipBlock: null }] }]);
+    expect(await writeRules(atRule, 'ports')).toEqual([{ from: [{ namespaceSelector }], ports: [null] }]);
+    expect(await writeRules(atRule, 'from')).toEqual([{ from: [{ namespaceSelector }] }, { from: [null] }]);
+  }
+  expect(await writeRules('  - ports:\n    - port: 80\n    port¦', 'port')).toEqual([
+    { ports: [{ port: 80 }, { port: null }] },
+  ]);
+  expect(await writeRules('  - ports:\n    - { port: 80 }\n    ¦', 'port')).toEqual([
+    { ports: [{ port: 80 }, { port: null }] },
+  ]);
+});
+
+test.each([
+  ['cilium.io/v2', 'CiliumNetworkPolicy', '- toFQDNs:\n    - matchName: a.example\n    ', 'matchPattern'],
+  ['cilium.io/v2', 'CiliumNetworkPolicy', '- toCIDRSet:\n    - cidr: 10.0.0.0/8\n    ', 'cidrGroupRef'],
+  ['cilium.io/v2', 'CiliumNetworkPolicy', '- toEntities: [world]\n  ', 'toEndpoints'],
+  ['policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', '- to:\n    - namespaces: {}\n    ', 'networks'],
+  ['policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', '- ports:\n    - namedPort: web\n    ', 'portNumber'],
+  ['networking.k8s.aws/v1alpha1', 'ApplicationNetworkPolicy', '- to:\n    - podSelector: {}\n    ', 'domainNames'],
+  ['crd.antrea.io/v1beta1', 'NetworkPolicy', '- to:\n    - fqdn: a.example\n    ', 'podSelector'],
+])('a key that cannot join an item begins the next: %s %s %j %s', async (version, kind, rule, key) => {
+  const editor = await startServer(FILES);
+  const text = `apiVersion: ${version}\nkind: ${kind}\nspec:\n  egress:\n  ${rule}`;
+  expect(await accept(editor, `${text}¦`, key)).toContain(`${text}- ${key}:`);
+  expect(await labelsAt(editor, `${text}  ¦`)).not.toContain(key);
+});
+
 test('a kind whose apiVersion is still missing has its fields and values', async () => {
   await expectLabels(await startServer(FILES), [
     ['kind: NetworkPolicy\n¦', ['apiVersion']],

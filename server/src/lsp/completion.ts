@@ -8,6 +8,7 @@ import {
   type CompletionItem,
   type CompletionList,
 } from 'vscode-languageserver';
+import { CONFIG_FILE } from '../config/schema';
 import { findCompletions } from '../features/completion';
 import type { Completion } from '../features/completion/suggestion';
 import { getText } from '../manifests/documents';
@@ -22,13 +23,20 @@ const KINDS = {
   snippet: CompletionItemKind.Snippet,
 } satisfies Record<Completion['kind'], CompletionItemKind>;
 
+/** Beside a longer label, a detail would cut off the end that tells it from the others. */
+const LONGEST_WITH_DETAIL = 20;
+
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
 export const registerCompletion: Feature = (session) => {
   const { client, options, yamlServer } = session;
   const capabilities = client.capabilities.textDocument?.completion ?? {};
   session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
-    const place = await session.findPlaceAfterEdits(textDocument.uri, position);
+    const { uri } = textDocument;
+    // Each key in the settings starts the whole analysis over, and their completion needs none of it.
+    const place = uri.endsWith(`/${CONFIG_FILE}`)
+      ? session.findPlaceAt(uri, position)
+      : await session.findPlaceAfterEdits(uri, position);
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,
@@ -43,7 +51,9 @@ export const registerCompletion: Feature = (session) => {
       sortText: String(index).padStart(String(usable.length).length, '0'),
       command: options.commands ? toCommand(item) : undefined,
     }));
-    return { isIncomplete: !found.isFinal && (found.isCut === true || place.isPartial), items };
+    // The editor must filter numbers itself. If it asked again, Enter after `80` would accept the 8080 still shown.
+    const hasNumbers = found.items.some(({ label }) => /^\d+$/.test(label));
+    return { isIncomplete: !hasNumbers && (found.isCut === true || place.isPartial), items };
   });
   return { completionProvider: { triggerCharacters: [' '] } };
 };
@@ -64,7 +74,8 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
     label,
     detail,
     // The detail shows only on the row in focus, and a list of ports says little without their names.
-    labelDetails: labelDetailsSupport && detail !== '' ? { description: detail } : undefined,
+    labelDetails:
+      labelDetailsSupport && detail !== '' && label.length <= LONGEST_WITH_DETAIL ? { description: detail } : undefined,
     kind: KINDS[kind],
     documentation: kind === 'snippet' ? text : help,
     // Editors filter by the text that is replaced, which may begin with a quote.

@@ -14,6 +14,8 @@ export interface Schema {
   readonly const?: string | number | undefined;
   /** What an empty map means here. This keyword is not part of JSON Schema. */
   readonly whenEmpty?: string | undefined;
+  /** Groups of keys, of each of which a map takes only one. This keyword is not part of JSON Schema. */
+  readonly rivals?: readonly (readonly string[])[] | undefined;
 }
 
 /** The schema of one kind of object. Its description says what the kind is for. */
@@ -33,6 +35,12 @@ export function findForms(root: Schema, path: readonly Step[]): Schema[] {
 /** The keys that a map may have, each with the schema of its value. Empty if the map takes any key. */
 export function listKeys(map: Schema): [key: string, value: Schema][] {
   return Object.entries(map.properties ?? {});
+}
+
+/** Whether a map that has some keys can take one more. */
+export function takesKey({ rivals = [] }: Schema, key: string, present: readonly string[]): boolean {
+  const excluding = [key, ...rivals.filter((group) => group.includes(key)).flat()];
+  return !excluding.some((each) => present.includes(each));
 }
 
 /** The only values that a scalar may have. Empty if it may have any. */

@@ -8,7 +8,7 @@ import { hideUrlCredentials } from '../../util/url-credentials';
 import type { CursorPlace } from '../view';
 import { suggestDialectLabels, suggestSelectorText } from './dialect-labels';
 import { completeIgnoredRules } from './ignore-comment';
-import { findOutlineInItemAbove, mergeWithItemAbove } from './item-above';
+import { addItemCompletions } from './item-above';
 import { canBecomePolicy, completeHeader, findUnversionedSchema, isEmptyDocument } from './kinds';
 import { suggestLabels } from './labels';
 import { suggestNamespaces, suggestServices } from './names';
@@ -37,8 +37,6 @@ export interface Completions {
   readonly items: readonly Completion[];
   /** The list is cut short, and typing on may bring up other items. */
   readonly isCut?: boolean;
-  /** The editor must filter this list itself. If it asked again, Enter after `80` would accept the 8080 still shown. */
-  readonly isFinal?: boolean;
 }
 
 export interface CompletionOptions {
@@ -60,9 +58,9 @@ export function findCompletions(
   const values = spaced && completeWord(spaced, place, workspace, { ...options, isAsked: false });
   if (values?.items.length) return values;
   const own = completeWord(outline, place, workspace, options);
-  const inItem = findOutlineInItemAbove(outline);
-  const above = inItem && completeWord(inItem, place, workspace, options);
-  return own && above ? { ...own, items: mergeWithItemAbove(own.items, above.items) } : own;
+  const complete = (shifted: Outline): readonly Completion[] =>
+    completeWord(shifted, place, workspace, options)?.items ?? [];
+  return own && { ...own, items: addItemCompletions(own.items, outline, complete) };
 }
 
 function completeWord(
@@ -79,7 +77,7 @@ function completeWord(
 
   const structure =
     posix.basename(place.file.path) === CONFIG_FILE
-      ? completeSettings(outline, place.model.config, options.isAsked)
+      ? completeSettings(outline, workspace.getRoot(place.file.path).config, options.isAsked)
       : completeFromSchema(outline, site, options.isAsked);
   if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
     const { items, isCut } = completePolicies(outline, place, workspace);
@@ -129,7 +127,7 @@ function limitCompletions(found: readonly Completion[], replaces: Span, { file, 
     .flatMap((item) => keepFromMatchingDigits(item, typed));
   const isCut = all.length > MOST_SUGGESTIONS;
   const items = isCut ? all.filter(({ label }) => label.includes(typed)).slice(0, MOST_SUGGESTIONS) : all;
-  return { replaces, items, isCut, isFinal: items.some(({ label }) => /^\d+$/.test(label)) };
+  return { replaces, items, isCut };
 }
 
 /**

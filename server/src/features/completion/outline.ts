@@ -36,7 +36,7 @@ export interface Outline {
   readonly brackets: 'map' | 'list' | undefined;
   /** The column of the dash, if the word is the first thing in an item of a block list. */
   readonly dashColumn: number | undefined;
-  /** The space that a completion has to begin with, since the cursor touches a colon or a dash. */
+  /** What a completion has to begin with, such as a space if the cursor touches a colon or a dash. */
   readonly lead: string;
   /** In brackets: the end of the entry before the word, if no comma follows that entry. */
   readonly lacksCommaAt: number | undefined;
@@ -61,7 +61,7 @@ type Tree = Record<Step, unknown>;
 
 /**
  * Works out what is at an offset. Undefined in a comment, in a block scalar, and after a finished value.
- * @param lead Spaces to read as if they were typed before the cursor.
+ * @param lead Spaces or a dash, to read as if they were typed before the cursor.
  */
 export function findOutlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
   const empty = { file, start: offset, end: offset };

@@ -1,5 +1,5 @@
 /** The keys and values that a schema allows at the cursor. */
-import { findForms, listKeys, listValues, type Schema } from '../../manifests/schema';
+import { findForms, listKeys, listValues, takesKey, type Schema } from '../../manifests/schema';
 import { getLineStart } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import type { Outline } from './outline';
@@ -28,7 +28,7 @@ export function completeStructure(schema: Schema, outline: Outline, isAsked: boo
 
 function completeKeys(map: Schema, outline: Outline, column?: number): Completion[] {
   return listKeys(map)
-    .filter(([key]) => !outline.keys.includes(key))
+    .filter(([key]) => takesKey(map, key, outline.keys))
     .map(([key, value]) => {
       const collection = getCollection(value);
       const isFree = !collection && findForms(value, []).every((form) => listValues(form).length === 0);

@@ -33,7 +33,13 @@ export const PEER_FIELDS = {
   ipBlock: withHelp('A range of addresses, for what is no pod.', ipBlock),
 };
 
-const peer = struct(PEER_FIELDS, { whole: checkPeer });
+/** The keys of a peer that cannot stand together: selectors can, and any other key stands alone. */
+export function listPeerRivals(fields: Readonly<Record<string, Check>>): string[][] {
+  const [selectors, keys] = [['podSelector', 'namespaceSelector'], Object.keys(fields)];
+  return selectors.map((one) => keys.filter((key) => key === one || !selectors.includes(key)));
+}
+
+const peer = struct(PEER_FIELDS, { whole: checkPeer, rivals: listPeerRivals(PEER_FIELDS) });
 
 /** The checks of a NetworkPolicy's rule lists, which some custom resources embed. */
 export const RULE_LISTS = { ingress: makeRuleListCheck('from', peer), egress: makeRuleListCheck('to', peer) } as const;

@@ -20,6 +20,8 @@ interface StructOptions {
   readonly whole?: Check;
   /** What `{}` means here. */
   readonly whenEmpty?: string;
+  /** The keys that completion keeps apart. To reject them together is the task of `whole`. */
+  readonly rivals?: Schema['rivals'];
 }
 
 export const anything: Check = () => undefined;
@@ -60,11 +62,11 @@ export function isUnknownText(value: string): boolean {
 
 export function struct(fields: Readonly<Record<string, Check>>, options: StructOptions = {}): Check {
   const checks = new Map(Object.entries(fields));
-  const { required, whole, whenEmpty } = options;
+  const { required, whole, whenEmpty, rivals } = options;
   const properties = Object.fromEntries(
     [...checks].flatMap(([key, { schema }]) => (schema?.description ? [[key, schema] as const] : [])),
   );
-  return withSchema({ type: 'object', properties, required, whenEmpty }, (field, problems) => {
+  return withSchema({ type: 'object', properties, required, whenEmpty, rivals }, (field, problems) => {
     if (!hasKind(field, 'map', problems)) return;
     const before = problems.length;
     const strays: Field[] = [];
@@ -87,6 +89,11 @@ export function struct(fields: Readonly<Record<string, Check>>, options: StructO
     });
     if (whole && problems.slice(before).every(({ severity }) => severity !== 'error')) whole(field, problems);
   });
+}
+
+/** Describes a map that takes just one of its fields. */
+export function choiceOf(fields: Readonly<Record<string, Check>>): Check {
+  return struct(fields, { rivals: [Object.keys(fields)] });
 }
 
 /** Checks a map to which later releases may add fields. A stray field is only reported if it resembles a known one. */

@@ -54,7 +54,7 @@ const WEBHOOK_FIELDS = {
         service: withHelp('The Service in front of the server.', service),
         caBundle: withHelp("The authority that signed the server's certificate, in base64.", text(base64)),
       },
-      { whole: checkOneTarget },
+      { whole: checkOneTarget, rivals: [['url', 'service']] },
     ),
   ),
   rules: withHelp('The requests that it intercepts.', listOf(webhookRule)),

@@ -3,7 +3,16 @@ import { MAX_PORT, PROTOCOLS } from '../../../kubernetes/ports';
 import { selector } from '../../../kubernetes/validation/labels';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
 import type { Check } from '../../../kubernetes/validation/problem';
-import { describeKind, integer, listOf, oneOf, struct, text, withHelp } from '../../../kubernetes/validation/shapes';
+import {
+  choiceOf,
+  describeKind,
+  integer,
+  listOf,
+  oneOf,
+  struct,
+  text,
+  withHelp,
+} from '../../../kubernetes/validation/shapes';
 import type { KindSchema } from '../../../manifests/schema';
 
 type Fields = Readonly<Record<string, Check>>;
@@ -34,7 +43,7 @@ export const DESTINATIONS = {
 export const ports = withHelp(
   'The ports that the rule is for. Without it, all of them.',
   listOf(
-    struct({
+    choiceOf({
       portNumber: withHelp('One port.', struct({ port: withHelp('The number.', portNumber), protocol })),
       portRange: withHelp('A range of ports.', struct({ ...RANGE, protocol })),
       namedPort,
@@ -44,14 +53,14 @@ export const ports = withHelp(
 
 const destinationPort = withHelp(
   'The port that is called.',
-  struct({ number: withHelp('One port.', portNumber), range: withHelp('A range of ports.', struct(RANGE)) }),
+  choiceOf({ number: withHelp('One port.', portNumber), range: withHelp('A range of ports.', struct(RANGE)) }),
 );
 
 /** The ports of a rule in v1alpha2. */
 const protocols = withHelp(
   'The protocols and ports that the rule is for. Without it, all of them.',
   listOf(
-    struct({
+    choiceOf({
       ...Object.fromEntries(
         PROTOCOLS.map((name) => [name.toLowerCase(), withHelp(`Ports of ${name}.`, struct({ destinationPort }))]),
       ),
@@ -105,11 +114,11 @@ export function adminPolicyWith(
         name: withHelp('A name for the rule.', text()),
       }),
     );
-  const from = withHelp('Where the connection comes from.', listOf(struct(PODS)));
-  const to = withHelp('Where the connection goes.', listOf(struct({ ...PODS, ...destinations })));
+  const from = withHelp('Where the connection comes from.', listOf(choiceOf(PODS)));
+  const to = withHelp('Where the connection goes.', listOf(choiceOf({ ...PODS, ...destinations })));
   const spec = struct({
     ...order,
-    subject: withHelp('The pods that the policy is for.', struct(PODS)),
+    subject: withHelp('The pods that the policy is for.', choiceOf(PODS)),
     ingress: withHelp('Rules for incoming connections. The first that matches decides.', listRules({ from })),
     egress: withHelp('Rules for outgoing connections. The first that matches decides.', listRules({ to })),
   });

@@ -68,6 +68,8 @@ const cidrText = text((value) =>
   (parseCidr(value) ?? parseAddress(value)) ? undefined : 'must be an address and a prefix length, such as 10.0.0.0/8',
 );
 
+const CIDR_SOURCES = ['cidr', 'cidrGroupRef', 'cidrGroupSelector'];
+
 export const cidrRule: Check = openStruct(
   {
     cidr: withHelp('A range of addresses outside the cluster.', cidr),
@@ -75,7 +77,7 @@ export const cidrRule: Check = openStruct(
     cidrGroupRef: withHelp('The name of a CiliumCIDRGroup.', anyText),
     cidrGroupSelector: withHelp('CiliumCIDRGroups by their labels.', selector),
   },
-  { whole: checkCidrRule },
+  { whole: checkCidrRule, rivals: [CIDR_SOURCES] },
 );
 
 const domainName = text(
@@ -95,7 +97,7 @@ export const domain: Check = openStruct(
       domainPattern,
     ),
   },
-  { whole: checkDomain },
+  { whole: checkDomain, rivals: [['matchName', 'matchPattern']] },
 );
 
 const protocol = oneOf(...PROTOCOLS, 'ANY', 'VRRP', 'IGMP', 'GRE', 'IPIP', 'IPV6', 'ESP', 'AH');
@@ -145,7 +147,7 @@ function checkExpression(item: Field, problems: Problem[]): void {
 }
 
 function checkCidrRule(item: Field, problems: Problem[]): void {
-  const [, second] = ['cidr', 'cidrGroupRef', 'cidrGroupSelector'].filter((key) => item.get(key).exists);
+  const [, second] = CIDR_SOURCES.filter((key) => item.get(key).exists);
   if (second !== undefined || item.entries().every(({ key }) => key === 'except'))
     problems.push(rejectField(item, 'it needs exactly one of cidr, cidrGroupRef and cidrGroupSelector'));
   const outer = parseCidr(item.get('cidr').string() ?? '');

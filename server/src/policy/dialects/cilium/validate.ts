@@ -49,28 +49,31 @@ import {
   describeSpecLabels,
 } from './unchecked-shapes';
 
-const service = openStruct({
-  k8sService: withHelp(
-    'One Service by its name.',
-    openStruct(
-      {
-        serviceName: withHelp('The name of the Service.', anyText),
-        namespace: withHelp('The namespace of the Service.', anyText),
-      },
-      { confusions: { name: 'serviceName' } },
+const service = openStruct(
+  {
+    k8sService: withHelp(
+      'One Service by its name.',
+      openStruct(
+        {
+          serviceName: withHelp('The name of the Service.', anyText),
+          namespace: withHelp('The namespace of the Service.', anyText),
+        },
+        { confusions: { name: 'serviceName' } },
+      ),
     ),
-  ),
-  k8sServiceSelector: withHelp(
-    'Services by their labels.',
-    openStruct(
-      {
-        selector: withHelp('The labels of the Services.', selector),
-        namespace: withHelp('The namespace of the Services.', anyText),
-      },
-      { required: ['selector'] },
+    k8sServiceSelector: withHelp(
+      'Services by their labels.',
+      openStruct(
+        {
+          selector: withHelp('The labels of the Services.', selector),
+          namespace: withHelp('The namespace of the Services.', anyText),
+        },
+        { required: ['selector'] },
+      ),
     ),
-  ),
-});
+  },
+  { rivals: [['k8sService', 'k8sServiceSelector']] },
+);
 
 const SPEC_KEYS = ['endpointSelector', 'nodeSelector', 'podSelector', 'enableDefaultDeny', ...RULE_LISTS];
 const cidrGroup = openStruct(
@@ -152,16 +155,23 @@ function makeSpecCheck(): Check {
       log: withHelp('A mark for the flows that it decides.', describeLog()),
       policyTypes: rejectAsMisplaced('there is no such field. A direction is isolated by having a rule'),
     },
-    { confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' }, whole: checkSpec },
+    {
+      confusions: { podSelector: 'endpointSelector', selector: 'endpointSelector' },
+      whole: checkSpec,
+      rivals: [['endpointSelector', 'nodeSelector']],
+    },
   );
 }
 
 function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
   const [prefix, opposite] = [PEER_PREFIX[direction], PEER_PREFIX[direction === 'ingress' ? 'egress' : 'ingress']];
-  const layer7 = openStruct({
-    dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
-    http: withHelp('The HTTP requests that may pass.', listOf(describeRequest())),
-  });
+  const layer7 = openStruct(
+    {
+      dns: withHelp('Names that may be looked up. toFQDNs only works behind such a rule.', listOf(domain)),
+      http: withHelp('The HTTP requests that may pass.', listOf(describeRequest())),
+    },
+    { rivals: [['dns', 'http']] },
+  );
   const entry = openStruct(
     {
       ports: withHelp('Ports, of which any one will do.', listOf(port)),
@@ -217,6 +227,7 @@ function rulesOf(direction: Direction, action: 'allow' | 'deny'): Check {
       },
       {
         confusions,
+        rivals: [PEER_KINDS.map((kind) => prefix + kind), ['toPorts', 'icmps']],
         whenEmpty: 'Isolates the pods, and matches nothing.',
         whole: (field, problems) => checkRule(field, prefix, problems),
       },

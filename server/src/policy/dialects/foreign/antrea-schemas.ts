@@ -5,6 +5,7 @@ import { PEER_FIELDS, PORT_FIELDS } from '../../../kubernetes/validation/network
 import type { Check } from '../../../kubernetes/validation/problem';
 import {
   anything,
+  choiceOf,
   describeKind,
   flag,
   listOf,
@@ -84,8 +85,13 @@ export function buildAntreaSchemas(): KindSchema[] {
 function specOf({ spec, rule, peer }: Choosers): Check {
   const scope = withHelp('ClusterSet looks in every cluster of the set.', oneOf('Cluster', 'ClusterSet'));
   const fqdn = withHelp('A domain name, in which "*" is a wildcard.', text());
-  const from = withHelp('Where the connection comes from.', listOf(struct({ ...peer, scope })));
-  const to = withHelp('Where the connection goes.', listOf(struct({ ...peer, fqdn })));
+  const alone = ['group', 'serviceAccount', 'nodeSelector', 'ipBlock', 'fqdn'];
+  const rivals = [
+    [...alone, 'podSelector', 'externalEntitySelector'],
+    [...alone, 'namespaceSelector', 'namespaces'],
+  ];
+  const from = withHelp('Where the connection comes from.', listOf(struct({ ...peer, scope }, { rivals })));
+  const to = withHelp('Where the connection goes.', listOf(struct({ ...peer, fqdn }, { rivals })));
   const toServices = withHelp('The Services that it goes to.', listOf(namedObjectWith({ scope })));
   const fields = {
     priority: withHelp('From 1 to 10000. Within a tier, policies with a lower number decide first.', anything),
@@ -130,11 +136,11 @@ function rulesOf(direction: Direction, peers: Fields, subjects: Fields): Check {
       ports: withHelp('The ports that the rule is for. Without it, all of them.', listOf(port)),
       protocols: withHelp(
         'The protocols without ports that the rule is for.',
-        listOf(struct({ icmp: withHelp('ICMP messages.', icmp), igmp: withHelp('IGMP messages.', igmp) })),
+        listOf(choiceOf({ icmp: withHelp('ICMP messages.', icmp), igmp: withHelp('IGMP messages.', igmp) })),
       ),
       l7Protocols: withHelp(
         'The only requests that a rule which allows lets through.',
-        listOf(struct({ http: withHelp('HTTP requests.', http), tls: withHelp('TLS handshakes.', tls) })),
+        listOf(choiceOf({ http: withHelp('HTTP requests.', http), tls: withHelp('TLS handshakes.', tls) })),
       ),
       name: withHelp('A name for the rule.', text()),
       appliedTo: withHelp('The pods that this rule is for, if the spec names none.', listOf(struct(subjects))),

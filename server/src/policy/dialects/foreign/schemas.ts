@@ -1,9 +1,24 @@
 /** The schemas of the kinds that JobNet only outlines. They serve completion, and check nothing. */
 import { PROTOCOLS } from '../../../kubernetes/ports';
 import { objectWith, SPEC_HELP } from '../../../kubernetes/validation/metadata';
-import { makeRuleListCheck, PEER_FIELDS, policyWith, SPEC_FIELDS } from '../../../kubernetes/validation/network-policy';
+import {
+  listPeerRivals,
+  makeRuleListCheck,
+  PEER_FIELDS,
+  policyWith,
+  SPEC_FIELDS,
+} from '../../../kubernetes/validation/network-policy';
 import type { Check } from '../../../kubernetes/validation/problem';
-import { anything, describeKind, listOf, oneOf, struct, text, withHelp } from '../../../kubernetes/validation/shapes';
+import {
+  anything,
+  choiceOf,
+  describeKind,
+  listOf,
+  oneOf,
+  struct,
+  text,
+  withHelp,
+} from '../../../kubernetes/validation/shapes';
 import type { KindSchema } from '../../../manifests/schema';
 import { adminPolicyWith, DESTINATIONS, ports as adminPorts, TIERED } from '../admin/schemas';
 import { buildAntreaSchemas } from './antrea-schemas';
@@ -16,7 +31,7 @@ export function buildSchemas(): KindSchema[] {
     matches: withHelp(
       'The hosts that the pods may call.',
       listOf(
-        struct({
+        choiceOf({
           name: withHelp('One domain name.', text()),
           pattern: withHelp('Domain names, in which "*" stands for part of one label.', text()),
         }),
@@ -24,6 +39,7 @@ export function buildSchemas(): KindSchema[] {
     ),
     ports: singlePortsOf(['TCP', 'UDP']),
   });
+  const eksPeer = { ...PEER_FIELDS, domainNames };
   const hosts = {
     cidrSelector: withHelp('A range of addresses.', text()),
     dnsName: withHelp('A domain name.', text()),
@@ -42,7 +58,10 @@ export function buildSchemas(): KindSchema[] {
       'networking.k8s.aws/v1alpha1',
       'ApplicationNetworkPolicy',
       'A NetworkPolicy for EKS that can also name domains.',
-      policyWith({ ...SPEC_FIELDS, egress: makeRuleListCheck('to', struct({ ...PEER_FIELDS, domainNames })) }),
+      policyWith({
+        ...SPEC_FIELDS,
+        egress: makeRuleListCheck('to', struct(eksPeer, { rivals: listPeerRivals(eksPeer) })),
+      }),
     ),
     describeKind(
       'networking.k8s.aws/v1alpha1',
@@ -78,7 +97,7 @@ function singlePortsOf(protocols: readonly string[]): Check {
 function firewallOf(hosts: Fields, portFields: Fields): Check {
   const rule = struct({
     type: withHelp('What happens to a connection that matches.', oneOf('Allow', 'Deny')),
-    to: withHelp('Where the connection goes.', struct(hosts)),
+    to: withHelp('Where the connection goes.', choiceOf(hosts)),
     ...portFields,
   });
   return policyOf({ egress: withHelp('The rules. The first that matches decides.', listOf(rule)) });
