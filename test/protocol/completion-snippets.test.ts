@@ -149,11 +149,13 @@ test('jobs that share a name are told apart by what differs', async () => {
     'big/demo.yaml': rayCluster('demo'),
     'base/kustomization.yaml': 'resources: [ray.yaml]\n',
     'base/ray.yaml': rayCluster('lab/built'),
+    'example/kustomization.yaml': 'resources: [../base]\n',
     'ray/overlays/dev/kustomization.yaml': 'resources: [../../../base]\n',
     'ray/overlays/prod/kustomization.yaml': 'resources: [../../../base]\n',
   });
   expect((await snippetsAt(editor, 'policy-for-¦')).filter((label) => label.startsWith('policy')).sort()).toEqual([
     'policy-for-raycluster-built in dev',
+    'policy-for-raycluster-built in example',
     'policy-for-raycluster-built in prod',
     'policy-for-raycluster-demo in ads',
     'policy-for-raycluster-demo in ml, big/demo.yaml',

@@ -12,7 +12,6 @@ import { getPrinterFor } from '../../policy/dialects';
 import type { Direction } from '../../policy/policy';
 import type { RuleSpec } from '../../policy/specs';
 import { groupBy } from '../../util/collections';
-import { listFoldersAbove } from '../../util/paths';
 import type { CursorPlace } from '../view';
 import type { Outline } from './outline';
 import { draftDnsRules } from './rule-snippets';
@@ -102,15 +101,15 @@ function tellApart(target: Target, namesakes: readonly Target[], workspace: Work
   const parts = traits.flatMap((trait) => {
     const [own, others] = [trait(target), alike.map(trait)];
     alike = alike.filter((other) => trait(other) === own);
-    return alike.length < others.length ? dropCommonFolders(own, others) : [];
+    return alike.length < others.length ? shortenPath(own, others) : [];
   });
   return parts.join(', ');
 }
 
-/** A path without the first folders that all paths share, since a row of the list is short. */
-function dropCommonFolders(path: string, all: readonly string[]): string {
-  const shared = listFoldersAbove(path).find((folder) => all.every((each) => each.startsWith(`${folder}/`)));
-  return shared === undefined ? path : path.slice(shared.length + 1);
+/** The shortest end of a path that no other path has, since a row of the list is short. */
+function shortenPath(path: string, all: readonly string[]): string {
+  const ends = path.split('/').map((_, at, names) => names.slice(at).join('/'));
+  return ends.findLast((end) => all.every((each) => each === path || !`/${each}`.endsWith(`/${end}`))) ?? path;
 }
 
 function getLabel({ resource }: Target): string {
