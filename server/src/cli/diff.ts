@@ -14,7 +14,6 @@ import { addClusterOptions, joinCluster } from './cluster';
 import { compareVersions, type ComparedVersion } from './diff-versions';
 import { makeFormatOption, type InputOptions } from './input';
 import { EXIT, printJson, printLines, printWarning, toPrintedPlace } from './output';
-import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
 
 /** The test for each value of `--fail-on`. Each includes the one before it. */
@@ -91,7 +90,6 @@ async function readVersion(name: string): Promise<ComparedVersion> {
 
 async function loadRevision(name: string, path: string, home: string): Promise<ComparedVersion> {
   const workspace = readFiles([path], home);
-  keepLargeHeapTight();
   await renderWorkspace(workspace);
   analyseWorkspace(workspace);
   return { name, workspace, path, home };

@@ -9,7 +9,6 @@ import { toWorkspacePath } from '../sources/paths';
 import { formatList } from '../util/words';
 import { addClusterOptions, joinCluster, type ClusterOptions } from './cluster';
 import { EXIT, formatPath, printWarning } from './output';
-import { keepLargeHeapTight } from './runtime';
 import { analyseWorkspace, readFiles, renderWorkspace } from './stages';
 
 export const STANDARD_INPUT_NAME = '-';
@@ -85,7 +84,6 @@ export function readInput(
     onTestData: (folder) => testData.add(folder),
   });
   if (names.some(isStandardInput)) loadFile(workspace, toWorkspacePath(STANDARD_INPUT_NAME), readText(STANDARD_INPUT));
-  keepLargeHeapTight();
   return { workspace, paths, testData: [...testData] };
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { keepHeapTight } from './runtime';
+import { limitHeapGrowth } from './runtime';
 
 export function addLspCommand(program: Command): void {
   program
@@ -9,7 +9,7 @@ export function addLspCommand(program: Command): void {
     .option('--node-ipc', 'talk over the channel of a parent Node process')
     .option('--clientProcessId <pid>', 'exit when this process does')
     .action(async ({ nodeIpc = false }: { nodeIpc?: boolean }) => {
-      keepHeapTight();
+      limitHeapGrowth('server');
       // The server is loaded here, so that the other commands do not pay for it.
       const { startServer } = await import('../lsp/server');
       startServer(nodeIpc ? 'node-ipc' : 'stdio');

@@ -13,10 +13,11 @@ import { EXIT, printWarning } from './output';
 import { addPodsCommand } from './pods';
 import { clearProgress } from './progress';
 import { addReachCommand } from './reach';
-import { turnOffInlining } from './runtime';
+import { limitHeapGrowth, turnOffInlining } from './runtime';
 import { addValidateCommand } from './validate';
 
 turnOffInlining();
+limitHeapGrowth('command');
 
 const program = new Command('jobnet')
   .description('Check, fix and generate the network policies of Kubernetes batch and ML jobs.')
