@@ -8,7 +8,7 @@ import { Workspace } from '../../server/src/analysis/workspace';
 import { addCheckCommand } from '../../server/src/cli/check';
 import { LIMITS } from '../../server/src/manifests/limits';
 import { codeFlare } from '../../server/src/operators/ray/app-wrapper';
-import { jobUnprotected } from '../../server/src/rules/job-unprotected';
+import { invalidManifest } from '../../server/src/rules/invalid-manifest';
 import { loadWorkspace } from '../../server/src/sources/load';
 import { CLI, jobnet } from '../support/cli';
 import { temporaryFolder } from '../support/folder';
@@ -20,19 +20,19 @@ describe('a fault in JobNet gives status 2, and the other findings', () => {
   const fail = (): never => {
     throw new Error('out of order');
   };
-  const unfixable: typeof jobUnprotected.check = ({ resource }) => [
+  const unfixable: typeof invalidManifest.check = ({ resource }) => [
     { severity: 'warning', message: 'Wrong.', at: resource.root.span, fixes: fail },
   ];
-  const failingOnceFixed: typeof jobUnprotected.check = ({ resource }) =>
+  const failingOnceFixed: typeof invalidManifest.check = ({ resource }) =>
     resource.file.text.includes('chekcout') ? [] : fail();
 
   test.each([
-    ['in a rule', () => vi.spyOn(jobUnprotected, 'check').mockImplementation(fail), 'rule job-unprotected'],
+    ['in a rule', () => vi.spyOn(invalidManifest, 'check').mockImplementation(fail), 'rule invalid-manifest'],
     ['in unwrapping', () => vi.spyOn(codeFlare, 'expand').mockImplementation(fail), 'unwrapping'],
     [
       'in building a fix',
-      () => vi.spyOn(jobUnprotected, 'check').mockImplementation(unfixable),
-      'a fix for job-unprotected',
+      () => vi.spyOn(invalidManifest, 'check').mockImplementation(unfixable),
+      'a fix for invalid-manifest',
     ],
     [
       'in a proof',
@@ -41,7 +41,7 @@ describe('a fault in JobNet gives status 2, and the other findings', () => {
     ],
     [
       'in a rule during a proof',
-      () => vi.spyOn(jobUnprotected, 'check').mockImplementation(failingOnceFixed),
+      () => vi.spyOn(invalidManifest, 'check').mockImplementation(failingOnceFixed),
       'a fix for selector-matches-nothing',
     ],
   ])('%s', async (_, sabotage, what) => {

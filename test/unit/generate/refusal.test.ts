@@ -16,7 +16,7 @@ function targetsIn({ workspace }: Analysed) {
 }
 
 function refusalIn(analysed: Analysed) {
-  return findRefusalToGenerate(analysed.workspace, targetsIn(analysed));
+  return findRefusalToGenerate(analysed.workspace, targetsIn(analysed))?.join(' ');
 }
 
 const besideJob = (files: Files) => analyse({ 'ray.yaml': demo, ...files });
@@ -81,7 +81,7 @@ describe('refuses', () => {
       'prod/kustomization.yaml': { resources: ['../base', 'client.yaml'] },
     });
     const inDev = targetsIn(analysed).filter(({ environment }) => environment.name === 'dev');
-    expect(findRefusalToGenerate(analysed.workspace, inDev)).toContain('prod/kustomization.yaml');
+    expect(findRefusalToGenerate(analysed.workspace, inDev)?.join(' ')).toContain('prod/kustomization.yaml');
   });
 });
 
