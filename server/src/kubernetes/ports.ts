@@ -12,8 +12,8 @@ export type PortRange = readonly [first: number, last: number];
 /** The room that each protocol takes on one shared number line. There is no port 0, so their ranges never join. */
 const STRIDE = MAX_PORT + 1;
 
-/** Every job names the same few ports, so their sets are shared. */
-const SINGLE_TCP_PORTS = new Map<number, PortSet>();
+/** The sets of one port, by position. Every job names the same few ports, so their sets are shared. */
+const SINGLE_PORTS = new Map<number, PortSet>();
 
 export function getProtocol(text: string | undefined): Protocol {
   return PROTOCOLS.find((protocol) => protocol === text?.toUpperCase()) ?? 'TCP';
@@ -21,6 +21,10 @@ export function getProtocol(text: string | undefined): Protocol {
 
 export function isPort(port: Read<number>): port is number {
   return typeof port === 'number' && Number.isInteger(port) && port >= 1 && port <= MAX_PORT;
+}
+
+function getPosition(port: number, protocol: Protocol): number {
+  return PROTOCOLS.indexOf(protocol) * STRIDE + port;
 }
 
 /** A set of ports of any protocol. */
@@ -33,10 +37,10 @@ export class PortSet {
   private constructor(private readonly bounds: readonly number[]) {}
 
   static of(port: number, protocol: Protocol = 'TCP'): PortSet {
-    const known = protocol === 'TCP' ? SINGLE_TCP_PORTS.get(port) : undefined;
-    if (known) return known;
-    const set = PortSet.range(port, port, protocol);
-    if (protocol === 'TCP' && !set.isEmpty) SINGLE_TCP_PORTS.set(port, set);
+    if (!isPort(port)) return PortSet.NONE;
+    const position = getPosition(port, protocol);
+    const set = SINGLE_PORTS.get(position) ?? new PortSet([position, position + 1]);
+    SINGLE_PORTS.set(position, set);
     return set;
   }
 
@@ -45,10 +49,9 @@ export class PortSet {
   }
 
   static range(first: number, last: number, protocol: Protocol = 'TCP'): PortSet {
-    const base = PROTOCOLS.indexOf(protocol) * STRIDE;
-    const low = Math.max(first, 1);
-    const high = Math.min(last, MAX_PORT);
-    return low <= high ? new PortSet([base + low, base + high + 1]) : PortSet.NONE;
+    const low = getPosition(Math.max(first, 1), protocol);
+    const high = getPosition(Math.min(last, MAX_PORT), protocol);
+    return low <= high ? new PortSet([low, high + 1]) : PortSet.NONE;
   }
 
   static union(sets: readonly PortSet[]): PortSet {
@@ -75,7 +78,7 @@ export class PortSet {
   }
 
   has(port: number, protocol: Protocol = 'TCP'): boolean {
-    const position = PROTOCOLS.indexOf(protocol) * STRIDE + port;
+    const position = getPosition(port, protocol);
     return isPort(port) && this.bounds.findLastIndex((bound) => bound <= position) % 2 === 0;
   }
 
@@ -88,7 +91,7 @@ export class PortSet {
   }
 
   ranges(protocol: Protocol): PortRange[] {
-    const base = PROTOCOLS.indexOf(protocol) * STRIDE;
+    const base = getPosition(0, protocol);
     const ranges: PortRange[] = [];
     for (let at = 0; at < this.bounds.length; at += 2) {
       const [first, last] = [(this.bounds[at] ?? 0) - base, (this.bounds[at + 1] ?? 0) - base - 1];
