@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { decodeText, encodeEdited } from '../manifests/encoding';
-import { withLineEndsOf } from '../manifests/line-ends';
-import { describeReadError, readText, resolveRealPath } from './disk';
+import { withLineEndsOf, withLineFeeds } from '../manifests/line-ends';
+import { describeReadError, isRegularFile, resolveRealPath } from './disk';
+
+const CHANGED = 'it changed since it was read';
 
 export interface FileChange {
   readonly path: string;
@@ -66,20 +68,19 @@ function planStaging(given: string): Staged {
 }
 
 function stageChange({ before, after }: FileChange, { target, fresh, backup }: Staged): void {
-  const contents = readText(target);
-  if (!contents && before === '') {
+  if (before === '' && !fs.lstatSync(target, { throwIfNoEntry: false })) {
     // A chart that only wraps a dependency has no folder of templates yet.
     fs.mkdirSync(path.dirname(target), { recursive: true });
     return writeFileAtomic.sync(fresh, after);
   }
-  if (!contents || !('text' in contents) || contents.text !== before || backup === undefined) {
-    throw new Error('it changed since it was read');
-  }
+  if (backup === undefined || !isRegularFile(target)) throw new Error(CHANGED);
+  const original = fs.readFileSync(target);
+  const text = decodeText(original);
+  if (withLineFeeds(text) !== before) throw new Error(CHANGED);
   // A rename would replace a read-only file too.
   fs.accessSync(target, fs.constants.W_OK);
   const { mode, uid, gid } = fs.statSync(target);
   const attributes = { mode, chown: { uid, gid } };
-  const original = fs.readFileSync(target);
-  writeFileAtomic.sync(fresh, encodeEdited(original, withLineEndsOf(decodeText(original), after)), attributes);
+  writeFileAtomic.sync(fresh, encodeEdited(original, withLineEndsOf(text, after)), attributes);
   writeFileAtomic.sync(backup, original, { ...attributes, fsync: false });
 }
