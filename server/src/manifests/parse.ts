@@ -2,6 +2,7 @@ import { runToEnd, type Steps } from '../util/steps';
 import { Converter, type Duplicate, type SyntaxFault } from './convert';
 import { getText, isJsonText, listDocumentSpans } from './documents';
 import { checkCount, checkSize, LIMITS, ValueBudget } from './limits';
+import { withoutLoneReturns } from './line-ends';
 import { cutList, withItems } from './long-list';
 import type { Node } from './nodes';
 import { parseQuickly } from './quick-parse';
@@ -88,8 +89,7 @@ function parseWhole(span: Span, text: string, { rendered, budget }: Required<Par
   checkSize('a document', text, LIMITS.documentBytes);
   // JSON may have tabs wherever it has spaces, and has none inside its strings.
   const spaced = isJsonText(text) ? text.replaceAll('\t', ' ') : text;
-  // To kubectl a lone carriage return ends a line too.
-  const yaml = spaced.replace(/\r(?!\n)/g, '\n');
+  const yaml = withoutLoneReturns(spaced);
   const template = rendered ? undefined : Template.of(yaml);
   const document = template ? parseTemplate(span, yaml, template, budget) : parseText(span, yaml, budget);
   const conflict = findConflictIn(span, text);
