@@ -82,13 +82,9 @@ export function satisfies({ key, operator, values }: Requirement, labels: Labels
   let found: Truth;
   if (!label) found = labels.mayHave(key) ? 'unknown' : 'no';
   else if (operator === 'Exists' || operator === 'DoesNotExist') found = 'yes';
-  else found = isAmong(label.value, values);
+  else found = some(values, (value) => isSameText(value, label.value));
   if (found === 'yes' && label?.optional) found = 'unknown';
   return operator === 'In' || operator === 'Exists' ? found : not(found);
-}
-
-function isAmong(text: string, values: readonly string[]): Truth {
-  return values.includes(text) ? 'yes' : some(values, (value) => isSameText(value, text));
 }
 
 /** Whether a requirement asks for a label to be present, rather than absent. */

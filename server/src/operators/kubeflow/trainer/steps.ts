@@ -33,21 +33,13 @@ export function listReplicatedJobs({ spec }: Runtime): Field[] {
 
 export function draftTrainJobPods({ root, name }: Resource, runtime: Runtime, job: Field): PodDraft {
   const spec = root.get('spec');
-  const {
-    role,
-    template,
-    identity,
-    replicated,
-    overrides = [],
-  } = draftReplicatedJobPods(getJobSet(runtime, name), job);
+  const base = draftReplicatedJobPods(getJobSet(runtime, name), job);
+  const { role, replicated, overrides = [] } = base;
   const patches = getPatchesFor(spec, role);
   const step = findStep(job);
   const meetsHere = ['torch', 'jax', 'xgboost'].includes(findFramework(runtime) ?? '') && step === 'trainer';
   return {
-    role,
-    template,
-    identity,
-    runsToCompletion: true,
+    ...base,
     overrides: [
       ...patches.templates.map(getMetadataLabels).flatMap(readLabels),
       ...listGangLabels(runtime, name),
