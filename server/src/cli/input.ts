@@ -77,7 +77,7 @@ export function readInput(
   const onDisk = names.length > 0 ? names.filter((name) => !isStandardInput(name)) : ['.'];
   const missing = onDisk.find((name) => findKind(name) === undefined);
   if (missing !== undefined) throw new Error(`${missing}: no such file or folder`);
-  const paths = onDisk.map(toWorkspacePath);
+  const paths = onDisk.map((name) => toWorkspacePath(name));
   const testData = new Set<string>();
   const workspace = readFiles(paths, toWorkspacePath('.'), {
     ...options,

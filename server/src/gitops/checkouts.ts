@@ -1,7 +1,7 @@
 /** What git's own files say about the working trees around a file. No program is run. */
 import { posix } from 'node:path';
 import type { Inputs } from '../rendering/inputs';
-import { isWithin, listFoldersAbove } from '../util/paths';
+import { followPath, isWithin, listFoldersAbove } from '../util/paths';
 
 export interface Checkout {
   readonly top: string;
@@ -37,11 +37,6 @@ function readCheckout(inputs: Inputs, top: string): Checkout | undefined {
     ),
     isSubmodule: false,
   };
-}
-
-function followPath(folder: string, link: string): string {
-  const path = link.trim().replaceAll('\\', '/');
-  return /^(\/|\w:)/.test(path) ? path : posix.join(folder, path);
 }
 
 function listSubmodules(inputs: Inputs, top: string): Checkout[] {

@@ -86,7 +86,7 @@ function listFoldersNear(inputs: Inputs, path: string, checkout: Checkout | unde
   const workspace = isWithin(served, path) ? served : posix.dirname(path);
   const inner = listFoldersAbove(path).filter((folder) => isWithin(workspace, folder));
   // Folders such as /tmp and /home are no repository, and a path such as ./etc must not be found from there.
-  const outer = listFoldersAbove(workspace).filter((folder) => posix.dirname(folder) !== '/');
+  const outer = listFoldersAbove(workspace).filter((folder) => folder.lastIndexOf('/') > 0);
   const above = checkout ? outer.filter((folder) => isWithin(checkout.top, folder)) : outer.slice(0, MOST_LEVELS_UP);
   return [workspace, ...inner.reverse(), ...above];
 }

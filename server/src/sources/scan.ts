@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { compareText } from '../util/collections';
-import { isWithin } from '../util/paths';
+import { isWithin, listFoldersAbove } from '../util/paths';
 import { describeReadError, findKind, resolveRealPath } from './disk';
 import { GitIgnores } from './git-ignores';
 import { toWorkspacePath } from './paths';
@@ -150,10 +150,7 @@ function joinChildPath(folder: string, name: string): string {
 
 /** The top of the git repository that holds a folder, which may be the folder itself. */
 export function findRepository(folder: string): string | undefined {
-  let current = folder;
-  while (!isRepositoryTop(current) && posix.dirname(current) !== current && current.includes('/'))
-    current = posix.dirname(current);
-  return isRepositoryTop(current) ? current : undefined;
+  return [folder, ...listFoldersAbove(folder)].find(isRepositoryTop);
 }
 
 function isRepositoryTop(folder: string): boolean {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { RuleId } from '../../config/rule-ids';
 import { groupBy } from '../../util/collections';
+import { followPath } from '../../util/paths';
 import type { Root } from '../files/root';
 import type { Finding } from '../findings/finding';
 import type { Workspace } from '../workspace';
@@ -15,7 +16,7 @@ export function isRecordable({ rule }: Finding): boolean {
 
 /** The baseline that `.jobnet.yaml` names. */
 export function findBaselinePath({ folder, config: { baseline } }: Root): string | undefined {
-  return baseline === undefined || posix.isAbsolute(baseline) ? baseline : posix.join(folder, baseline);
+  return baseline === undefined ? undefined : followPath(folder, baseline);
 }
 
 export interface BaselineMatch {

@@ -1,7 +1,7 @@
 /** Finds the dependencies of a chart where they lie, so that nobody has to run `helm dependency build`. */
 import { posix } from 'node:path';
 import type { Span } from '../../manifests/source-file';
-import { isWithin } from '../../util/paths';
+import { followPath, isWithin } from '../../util/paths';
 import { BuildError, type BuildFailure } from '../failure';
 import type { Inputs } from '../inputs';
 import { findFetchedFolder } from '../remote';
@@ -187,8 +187,7 @@ class Finder {
 
 function findSource(repository: string, parent: string): string | undefined {
   if (!repository.startsWith(FILE_SCHEME)) return undefined;
-  const path = repository.slice(FILE_SCHEME.length);
-  return (posix.isAbsolute(path) ? posix.normalize(path) : posix.join(parent, path)).replace(/(?<=.)\/$/, '');
+  return followPath(parent, repository.slice(FILE_SCHEME.length)).replace(/(?<=.)\/$/, '');
 }
 
 function makeRefusal(at: Span, predicate: string, remedy = 'Correct the dependency in Chart.yaml'): BuildError {
