@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { withApi, type ApiOptions } from '../../server/src/sources/cluster/api';
+import type { ShellCommand } from '../../server/src/sources/cluster/login-shells';
 import { createCertificate } from '../support/certificates';
 import { temporaryFolder } from '../support/folder';
 import { startMockCluster, TOKEN } from '../support/mock-cluster';
@@ -73,9 +74,9 @@ describeWithPrograms('a login', ['openssl'], () => {
       exec: { command: 'sh', args: ['-c', script, scratch, text], env: [{ name: 'TEAM', value: text }] },
     });
     const scripts: string[] = [];
-    const openTerminal = async (file: string) => {
-      scripts.push(file);
-      execFileSync('/bin/sh', [file], { input: 'typed\n' });
+    const openTerminal = async ({ shellPath, shellArgs }: ShellCommand) => {
+      scripts.push(...shellArgs);
+      execFileSync(shellPath, shellArgs, { input: 'typed\n' });
     };
     const loginConsole = { isTerminal: false, show: () => {}, openTerminal };
     await call({ loginConsole });

@@ -196,9 +196,8 @@ function registerClusterCommand(
   });
 }
 
-function runInTerminal({ script }: TerminalParams, token: CancellationToken): Promise<void> {
-  const options = { name: 'JobNet Login', shellPath: '/bin/sh', shellArgs: [script], isTransient: true };
-  const terminal = window.createTerminal(options);
+function runInTerminal({ shellPath, shellArgs }: TerminalParams, token: CancellationToken): Promise<void> {
+  const terminal = window.createTerminal({ name: 'JobNet Login', shellPath, shellArgs, isTransient: true });
   terminal.show();
   token.onCancellationRequested(() => terminal.dispose());
   return new Promise((resolve) => {

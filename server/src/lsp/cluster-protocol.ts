@@ -29,12 +29,12 @@ export interface ConnectParams extends WorkDoneProgressParams {
 /** The code of a failed login that may succeed with `useTerminal`. */
 export const TERMINAL_MISSED_CODE = 2;
 
-/** Sent by the server. The client runs a script of `/bin/sh` in a new terminal, and answers when that has closed. */
+/** Sent by the server. The client runs a shell in a new terminal, and answers when that has closed. */
 export const TERMINAL_REQUEST = 'jobnet/cluster/terminal';
 
 export interface TerminalParams {
-  /** The path of the script. */
-  readonly script: string;
+  readonly shellPath: string;
+  readonly shellArgs: string[];
 }
 
 export interface ConnectResult {

@@ -44,17 +44,16 @@ export class EditorLoginConsole implements LoginConsole {
   }
 
   onTerminalMissed(): void {
-    // The terminal runs a script of `/bin/sh`, which Windows lacks.
-    this.mayRetryInTerminal = process.platform !== 'win32';
+    this.mayRetryInTerminal = true;
   }
 
   close(): void {
     this.progress?.done();
   }
 
-  private async requestTerminal(script: string, signal: AbortSignal): Promise<void> {
+  private async requestTerminal(shell: TerminalParams, signal: AbortSignal): Promise<void> {
     const source = new CancellationTokenSource();
     signal.addEventListener('abort', () => source.cancel());
-    await this.connection.sendRequest(TERMINAL_REQUEST, { script } satisfies TerminalParams, source.token);
+    await this.connection.sendRequest(TERMINAL_REQUEST, shell, source.token);
   }
 }

@@ -11,7 +11,8 @@ import spawn from 'cross-spawn';
 import * as z from 'zod';
 import { pluralise } from '../../util/words';
 import { parseFirstDocument, type UserEntry } from './kubeconfig';
-import { captureInTerminal, type Launch, type OpenTerminal } from './login-terminal';
+import type { Launch } from './login-shells';
+import { captureInTerminal, type OpenTerminal } from './login-terminal';
 import { findProgram } from './search-path';
 
 /** How long a person gets to log in. A device code is valid for about as long. */
