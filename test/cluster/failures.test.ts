@@ -88,18 +88,26 @@ test('a call has a time limit, and can be cancelled', async () => {
   await expect(read({ signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
 });
 
-test('a redirect is not followed to another server, without end, or with a dry run', async () => {
+test('a redirect is not followed without end', async () => {
   const { mock, failure } = await start();
-  const other = await startMockCluster(path.join(temporaryFolder(), 'kubeconfig'));
-  onTestFinished(() => other.stop());
-  mock.intercept = () => ({ status: 307, headers: { Location: `${other.server}/apis` } });
-  expect(await failure()).toContain(`${mock.server} redirects to ${other.server}. If that is the cluster`);
-  expect(other.calls).toEqual([]);
-
   mock.intercept = () => ({ status: 307, headers: { Location: PODS } });
   expect(await failure()).toBe(`${mock.server} redirects without end`);
-  expect(await withApi({}, (api) => api.dryRunCreate(PODS, {}))).toMatchObject({ status: 307 });
-  expect(mock.calls.filter(({ method }) => method === 'POST')).toHaveLength(1);
+});
+
+test('a dry run is only redirected to the same dry run', async () => {
+  const { mock } = await start();
+  const other = await startMockCluster(path.join(temporaryFolder(), 'kubeconfig'));
+  onTestFinished(() => other.stop());
+  const redirect = async (status: number, Location: string) => {
+    mock.calls.length = 0;
+    mock.intercept = () => (mock.calls.length === 1 ? { status, headers: { Location } } : undefined);
+    return [(await withApi({}, (api) => api.dryRunCreate(PODS, {}))).status, mock.calls.length];
+  };
+  expect(await redirect(308, `/clusters/ml${PODS}?dryRun=All`)).toEqual([201, 2]);
+  expect(await redirect(302, `${PODS}?dryRun=All`)).toEqual([302, 1]);
+  for (const location of [PODS, `${PODS}?dryRun=`, `${PODS}/web/proxy?dryRun=All`, `${other.server}${PODS}?dryRun=All`])
+    expect(await redirect(307, location)).toEqual([307, 1]);
+  expect(other.calls).toEqual([]);
 });
 
 test('a server that drops out is named', async () => {
@@ -119,6 +127,13 @@ test('a kubeconfig that is missing, broken or lacks the context leads nowhere', 
   );
   writeFileSync(kubeconfig, `users: ${'['.repeat(300)}${']'.repeat(300)}`);
   expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: it nests more than 200 levels deep`);
+  const contexts = 'current-context: ml\ncontexts: [{ name: ml, context: { namespace: ml, cluster: ml } }]';
+  for (const clusters of ['', '[{ name: ml, cluster: { insecure-skip-tls-verify: true } }]']) {
+    writeFileSync(kubeconfig, `${contexts}\nclusters: ${clusters}`);
+    expect(await failure()).toMatch(/^the kubeconfig has no server for the context "ml"\. kubectl then .* tokenFile$/);
+  }
+  writeFileSync(kubeconfig, `${contexts}\nclusters: [{ name: ml, cluster: { server: "https://" } }]`);
+  expect(await failure()).toBe('the kubeconfig has no valid server for the context "ml"');
   writeFileSync(kubeconfig, '');
   expect(await failure()).toBe('the kubeconfig has no current context');
   vi.stubEnv('KUBECONFIG', `${kubeconfig}.gone`);

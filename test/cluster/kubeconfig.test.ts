@@ -1,10 +1,10 @@
 /** Each form of kubeconfig, tried with JobNet and with kubectl. The server must see the same from both. */
 import { execFile } from 'node:child_process';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createPrivateKey } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { satisfies } from 'semver';
 import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { createCertificate, toBase64, type Certificate } from '../support/certificates';
@@ -17,7 +17,7 @@ import { describeWithPrograms } from '../support/programs';
 const BEARER = { authorization: [`Bearer ${TOKEN}`] };
 /** No resolver knows this name, so only a proxy can lead to it. */
 const NAME = 'cluster.test';
-const MANY_USERS = Array.from({ length: 1000 }, (_, at) => `- name: u${at}\n  user:\n    token: ${'x'.repeat(6000)}\n`);
+const MANY_USERS = Array.from({ length: 1000 }, (_, at) => ({ name: `u${at}`, user: { token: 'x'.repeat(9000) } }));
 
 describeWithPrograms('a kubeconfig in JobNet', ['openssl', 'kubectl'], () => {
   testForms(process.execPath, [CLI, 'compare', '.']);
@@ -70,6 +70,16 @@ function testForms(client: string, args: string[]) {
       mock.logInAs(user);
       expect(await identify()).toEqual(BEARER);
     }
+  });
+
+  test('a token need not be ASCII, and its path may go up from a symbolic link', async () => {
+    const { mock, folder, identify } = await start();
+    symlinkSync(
+      path.join(temporaryFolder({ token: 'zoë-日本', 'inner/notes': 'Hi' }), 'inner'),
+      path.join(folder, 'link'),
+    );
+    mock.logInAs({ tokenFile: `${folder}/link/../token` });
+    expect(await identify()).toEqual({ authorization: [Buffer.from('Bearer zoë-日本').toString('latin1')] });
   });
 
   test('a client certificate is a file or data', async () => {
@@ -247,8 +257,7 @@ function testForms(client: string, args: string[]) {
     await expect(run({ SSL_CERT_FILE })).rejects.toThrow(/unknown authority|UNABLE_TO_|SELF_SIGNED/);
   });
 
-  const knowsPartialChains = client !== process.execPath || satisfies(process.version, '^20.18 || >=22.9');
-  test.runIf(knowsPartialChains)('the authority need not be a root', async () => {
+  test('the authority need not be a root', async () => {
     const issuer = createCertificate('intermediate', undefined, createCertificate('root'));
     const { mock, identify } = await start({ issuer });
     mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': toBase64(issuer.cert) });
@@ -257,6 +266,8 @@ function testForms(client: string, args: string[]) {
 
   test.each([
     ['IP:::1', '::1'],
+    ['IP:::1', '[::1]'],
+    ['IP:127.0.0.1', '::ffff:127.0.0.1'],
     ['IP:192.0.2.1', '192.0.2.1'],
     [`DNS:*.${NAME}`, `API.${NAME}.`],
   ])('a certificate for %s suits the name %s', async (certified, name) => {
@@ -280,11 +291,27 @@ function testForms(client: string, args: string[]) {
     expect(await identify()).toEqual({ subject: 'jo' });
   });
 
-  test('the address of a server may have a login and a query', async () => {
+  test('PEM may have blank lines, a damaged authority before the right one, and a key with the wrong label', async () => {
+    const { mock, certificate, identify } = await start();
+    const { cert, key } = createCertificate('jo');
+    const spread = (pem: string) => toBase64(pem.replaceAll('\n', '\n\n'));
+    const damaged = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
+    const sec1 = createPrivateKey(key).export({ type: 'sec1', format: 'pem' }).toString();
+    for (const mislabelled of [key.replaceAll('PRIVATE', 'RSA PRIVATE'), sec1.replaceAll('EC PRIVATE', 'PRIVATE')]) {
+      const user = { 'client-certificate-data': spread(cert), 'client-key-data': spread(mislabelled) };
+      mock.logInAs(user, { 'certificate-authority-data': spread(damaged + certificate.cert) });
+      expect(await identify()).toEqual({ subject: 'jo' });
+    }
+  });
+
+  test.each([
+    ['jo:p%40ss', 'jo:p@ss'],
+    [':p%E4ss', ':päss'],
+  ])('the address of a server may have the login %s and a query', async (written, login) => {
     const { mock, identify } = await start();
-    const server = `HTTPS://jo:p%40ss@127.0.0.1:${mock.port}/?team=ml`;
+    const server = `HTTPS://${written}@127.0.0.1:${mock.port}/?team=ml`;
     mock.logInAs({ token: TOKEN }, { server, 'disable-compression': true });
-    expect(await identify()).toEqual({ authorization: [`Basic ${toBase64('jo:p@ss')}`] });
+    expect(await identify()).toEqual({ authorization: [`Basic ${Buffer.from(login, 'latin1').toString('base64')}`] });
   });
 
   test('a server may redirect a reading', async () => {
@@ -298,6 +325,18 @@ function testForms(client: string, args: string[]) {
     expect(mock.calls.at(-1)!.url.search).toContain('moved');
   });
 
+  test.each([
+    ['another with TLS', true],
+    ['one with TLS, if it has none itself', false],
+  ])('a server may redirect a reading to %s', async (_, tls) => {
+    const { mock, certificate, write, run } = await start({ tls });
+    const other = await startMockCluster(write('unused', ''), [], certificate);
+    onTestFinished(() => other.stop());
+    mock.intercept = ({ url }) => ({ status: 302, headers: { Location: other.server + url.pathname + url.search } });
+    await run({ SSL_CERT_FILE: write('roots.pem', certificate.cert) });
+    expect(other.calls.map(({ url }) => url.pathname)).toContain('/apis');
+  });
+
   test.each<[string, (yaml: string, json: string) => string | Buffer]>([
     ['a byte order mark and CRLF', (yaml) => `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
     ['UTF-16', (yaml) => Buffer.from(`\uFEFF${yaml}`, 'utf16le')],
@@ -307,7 +346,11 @@ function testForms(client: string, args: string[]) {
     ['braces in a text', (yaml) => `${yaml}notes: '{{ if .x }}'`],
     ['unknown and repeated fields', (yaml) => `current-context: old\ncolour: red\npreferences: {}\n${yaml}`],
     ['a merge key', (yaml) => `login: &login { token: ${TOKEN} }\n${yaml.replace(/token: .*/, '<<: *login')}`],
-    ['a thousand users', (yaml) => yaml.replace('users:\n', `$&${MANY_USERS.join('')}`)],
+    ['9 MB of users', (yaml) => yaml.replace('users:\n', `$&${stringify(MANY_USERS)}`)],
+    ['9 MB of users, as JSON', (_, json) => json.replace('"users":[', `$&${JSON.stringify(MANY_USERS).slice(1, -1)},`)],
+    ['lone carriage returns', (yaml) => yaml.replaceAll('\n', '\r')],
+    ['binary values', (yaml) => yaml.replace(/(?<=(?:token|data): ).*/g, (text) => `!!binary ${toBase64(text)}`)],
+    ['a text that looks like a merge conflict', (yaml) => `${yaml}notes: "a\n=======\nb"`],
     ['many aliases', (yaml) => `one: &one 1\nall: [${'*one, '.repeat(200)}]\n${yaml}`],
     ['a list that is not indented', (yaml) => `${yaml}    as-groups: [\n]\nnotes: [\n"a",\n"b"\n]`],
     ['a quoted text that is not indented', (yaml) => `${yaml}notes: "a\nb"`],

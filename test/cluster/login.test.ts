@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import tls from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { withApi, type ApiOptions } from '../../server/src/sources/cluster/api';
 import type { ShellCommand } from '../../server/src/sources/cluster/login-shells';
-import { createCertificate } from '../support/certificates';
+import { createCertificate, toBase64 } from '../support/certificates';
 import { temporaryFolder } from '../support/folder';
 import { startMockCluster, TOKEN } from '../support/mock-cluster';
 import { describeWithPrograms } from '../support/programs';
@@ -18,6 +19,7 @@ async function start() {
   onTestFinished(() => {
     mock.stop();
     vi.unstubAllEnvs();
+    vi.restoreAllMocks();
   });
   /** The script gets a file of its own as `$0`. */
   const scratch = path.join(folder, 'scratch');
@@ -33,7 +35,7 @@ const counting = (expiry = '') =>
 
 describeWithPrograms('a login', ['openssl'], () => {
   test('says why it failed, and shows no token', async () => {
-    const { mock, scratch, runs, call } = await start();
+    const { mock, certificate, scratch, runs, call } = await start();
     const failures: [user: object, why: string][] = [
       [runs(`echo ${TOKEN}`), 'its program did not print a credential'],
       [runs(`echo "${TOKEN} is too old" >&2; exit 1`), '… is too old'],
@@ -45,6 +47,11 @@ describeWithPrograms('a login', ['openssl'], () => {
       ],
       [{ exec: { command: 'no-login', installHint: 'Ask your\nteam.' } }, 'no-login is not installed. Ask your team'],
       [{ exec: { command: './kubeconfig' } }, `${path.dirname(scratch)}/kubeconfig is not executable`],
+      [{ 'client-certificate-data': toBase64(TOKEN) }, 'its client certificate is not in PEM form'],
+      [
+        { 'client-certificate-data': toBase64(certificate.cert), 'client-key-data': toBase64(TOKEN) },
+        'its client certificate has no key in PEM form, without a passphrase',
+      ],
       [{ tokenFile: scratch }, `the tokenFile ${scratch} cannot be read (ENOENT)`],
       [
         { 'auth-provider': { name: 'gcp' } },
@@ -140,6 +147,64 @@ describeWithPrograms('a login', ['openssl'], () => {
     writeFileSync(scratch, certificate.cert);
     vi.stubEnv('NODE_EXTRA_CA_CERTS', scratch);
     expect(await call()).toMatchObject({ status: 200 });
+  });
+
+  test('says how to trust an unknown authority, and when an old Node is the cause', async () => {
+    const { mock, call } = await start();
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': toBase64(TOKEN) });
+    await expect(call()).rejects.toThrow('certificate-authority has no certificate in PEM form');
+
+    const { getCACertificates } = tls as { getCACertificates?: unknown };
+    onTestFinished(() => void Object.assign(tls, { getCACertificates }));
+    vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+    mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': null });
+    Object.assign(tls, { getCACertificates: () => [] });
+    await expect(call()).rejects.toThrow('CERT). Name the issuer of its certificate under certificate-authority');
+    Object.assign(tls, { getCACertificates: undefined });
+    await expect(call()).rejects.toThrow('this system trusts, and 22.15 can. Update Node, or name the issuer');
+  });
+
+  test('says when its user has no credentials', async () => {
+    const { mock, call } = await start();
+    mock.logInAs({});
+    mock.intercept = () => ({ status: 401 });
+    await expect(call()).rejects.toThrow('Give its user credentials in the kubeconfig');
+  });
+
+  test('on Windows, comes from a KUBECONFIG with quotes', async () => {
+    const { call } = await start();
+    vi.stubEnv('KUBECONFIG', `"/missing;too";;"${process.env.KUBECONFIG}"`);
+    vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+    expect(await call()).toMatchObject({ status: 200 });
+  });
+
+  test('does not follow a redirect to another origin, or back from there', async () => {
+    const { mock, certificate, scratch, call } = await start();
+    const [other, plain] = [await startMockCluster(scratch, [], certificate), await startMockCluster(scratch)];
+    onTestFinished(() => [other, plain].forEach((each) => each.stop()));
+    const { cert, key } = createCertificate('jo');
+    mock.logInAs({
+      token: TOKEN,
+      as: 'jo',
+      'client-certificate-data': toBase64(cert),
+      'client-key-data': toBase64(key),
+    });
+    const redirect = (Location: string) => ({ status: 302, headers: { Location } });
+    mock.intercept = ({ url }) => (url.pathname === '/apis' ? redirect(`${other.server}/apis`) : undefined);
+    other.intercept = () => redirect(`${mock.server}/api/v1`);
+    expect(await call()).toMatchObject({ status: 200 });
+    const told = [mock.calls[0], other.calls[0], mock.calls[1]].map(({ headers, subject }) =>
+      [headers.authorization, headers['impersonate-user'], subject].filter(Boolean),
+    );
+    expect(told).toEqual([[[`Bearer ${TOKEN}`], ['jo'], 'jo'], [], []]);
+
+    for (const status of [401, 403]) {
+      other.intercept = () => ({ status });
+      await expect(call()).rejects.toThrow(`${mock.server} redirects to ${other.server}, which wants a login. If that`);
+    }
+    other.intercept = () => redirect(plain.server);
+    await expect(call()).rejects.toThrow(`redirects to ${plain.server}, which is not HTTPS`);
+    expect(plain.calls).toEqual([]);
   });
 
   test('ends a silent program at the time limit', async () => {

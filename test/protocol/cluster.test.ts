@@ -1,10 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { LSPErrorCodes } from 'vscode-languageserver';
-import { TERMINAL_MISSED_CODE } from '../../server/src/lsp/cluster-protocol';
-import { CancellationTokenSource, LSPErrorCodes, type CompletionList } from 'vscode-languageserver/node';
-import type { CompareResult, DryRunNotes, ValidateResult } from '../../server/src/lsp/cluster-protocol';
+import {
+  CancellationTokenSource,
+  DiagnosticSeverity,
+  LSPErrorCodes,
+  type CompletionList,
+} from 'vscode-languageserver/node';
+import {
+  TERMINAL_MISSED_CODE,
+  type CompareResult,
+  type DryRunNotes,
+  type ValidateResult,
+} from '../../server/src/lsp/cluster-protocol';
 import { createCertificate, type Certificate } from '../support/certificates';
 import { temporaryFolder } from '../support/folder';
 import { CALLERS, replica, TEAM_NAMESPACES, TEAM_POLICY } from '../support/live';
@@ -93,6 +101,15 @@ test('validate marks written policies, drafts, and the job of a generated one', 
   expect(starts(await validate({ uri: 'untitled:draft', draft: yaml(TEAM_POLICY) }))).toEqual([
     ['untitled:draft', port],
   ]);
+});
+
+test('a dry run that is redirected is no fault of the policy', async () => {
+  const { mock, editor } = await start({ 'policy.yaml': TEAM_POLICY });
+  mock.intercept = ({ method }) => (method === 'POST' ? { status: 307, headers: { Location: '/login' } } : undefined);
+  const { files } = await editor.request<ValidateResult>('jobnet/cluster/validate', {});
+  const [{ message, severity }] = files[0].diagnostics;
+  expect(message).toContain('the server redirects it');
+  expect(severity).toBe(DiagnosticSeverity.Information);
 });
 
 /** Starts with a server that warns about every policy, and follows the notes that are left. */

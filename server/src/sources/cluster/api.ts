@@ -105,39 +105,52 @@ export class Api {
     const url = new URL(server + path);
     url.search = new URLSearchParams(query).toString();
     for (let attempt = 1; ; attempt += 1) {
-      const { response, content } = await (body === undefined ? this.follow(url) : this.transport.send(url, body));
+      const exchange = await this.follow(url, path, body);
+      const { response } = exchange;
       const status = response.statusCode ?? 0;
       const wait = findSecondsToWait(response);
-      if (wait === undefined)
-        return { status, body: this.parseReply(content, status), warnings: listWarnings(response) };
+      if (wait === undefined) return { status, body: parseBody(exchange), warnings: listWarnings(response) };
       if (attempt === MOST_ATTEMPTS || wait > this.timeout) throw new Error(`${server} is too busy. Try again later`);
       await setTimeout(wait * 1000, undefined, { signal: this.signal });
     }
   }
 
-  /** Reads an address, following redirects. A dry run follows none, since the new address could make it a real write. */
-  private async follow(url: URL, redirects = 0): Promise<Exchange> {
-    const exchange = await this.transport.send(url, undefined);
-    const { statusCode = 0, headers } = exchange.response;
-    if (statusCode < 300 || statusCode >= 400 || !headers.location) return exchange;
+  /** Sends a call, following redirects. Unlike kubectl, it leaves the login behind once they lead to another origin. */
+  private async follow(first: URL, path: string, body: string | undefined): Promise<Exchange> {
     const { server } = this.context;
-    const next = URL.canParse(headers.location, url.href) ? new URL(headers.location, url) : undefined;
-    // The login is meant for this server alone.
-    if (next?.origin !== url.origin)
-      throw new Error(
-        `${server} redirects to ${next?.origin ?? 'an invalid address'}. If that is the cluster, name it in the kubeconfig`,
-      );
-    if (redirects === MOST_REDIRECTS) throw new Error(`${server} redirects without end`);
-    return this.follow(next, redirects + 1);
-  }
-
-  private parseReply(content: string, status: number): unknown {
-    try {
-      return (JSON.parse(content) as unknown) ?? {};
-    } catch (error) {
-      if (status >= 300) return {};
-      throw new Error(`${this.context.server} does not answer like a Kubernetes API server`, { cause: error });
+    let [url, isAnonymous] = [first, false];
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects += 1) {
+      const exchange: Exchange = await (isAnonymous
+        ? this.transport.sendAnonymously(url)
+        : this.transport.send(url, body));
+      const { statusCode = 0, headers } = exchange.response;
+      // This refusal says nothing about what the user's account may read.
+      if (isAnonymous && [401, 403].includes(statusCode))
+        throw new Error(`${exchange.subject} wants a login. If that is the cluster, name it in the kubeconfig`);
+      if (statusCode < 300 || statusCode >= 400 || !headers.location) return exchange;
+      const next = URL.canParse(headers.location, url.href) ? new URL(headers.location, url) : undefined;
+      if (!next) throw new Error(`${server} redirects to an invalid address`);
+      const isAway = next.origin !== first.origin;
+      if (body !== undefined && (isAway || !isStillDryRun(statusCode, next, path))) return exchange;
+      if (![url.protocol, 'https:'].includes(next.protocol))
+        throw new Error(`${server} redirects to ${next.protocol}//${next.host}, which is not HTTPS`);
+      [url, isAnonymous] = [next, isAnonymous || isAway];
     }
+    throw new Error(`${server} redirects without end`);
+  }
+}
+
+/** Whether a redirect repeats a POST as a dry run, and at most moves its path under another prefix. */
+function isStillDryRun(status: number, { pathname, searchParams }: URL, path: string): boolean {
+  return [307, 308].includes(status) && pathname.endsWith(path) && searchParams.getAll('dryRun').join() === 'All';
+}
+
+function parseBody({ response: { statusCode = 0 }, content, subject }: Exchange): unknown {
+  try {
+    return (JSON.parse(content) as unknown) ?? {};
+  } catch (error) {
+    if (statusCode >= 300) return {};
+    throw new Error(`${subject} does not answer like a Kubernetes API server`, { cause: error });
   }
 }
 

@@ -54,6 +54,7 @@ function toResult({ status, body, warnings }: Reply, namespace: string): DryRunR
   });
   // A 409 is a success: a name is found to be taken only after validation and admission have passed.
   if (status < 300 || status === 409) return { complaints: warned };
+  if (status < 400) return markUnchecked('the server redirects it to where it might not stay a dry run');
   const { message = `HTTP ${status}`, details } = body as Status;
   if (status === 404 && details?.kind === 'namespaces')
     return markUnchecked(`the cluster has no namespace "${namespace}"`);

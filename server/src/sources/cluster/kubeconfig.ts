@@ -6,14 +6,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
-import { listDocumentSpans } from '../../manifests/documents';
 import { decodeText } from '../../manifests/encoding';
-import { LimitExceeded } from '../../manifests/limits';
-import { toJson } from '../../manifests/nodes';
-import { parseSpan } from '../../manifests/parse';
-import { toPosition } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
+import { parseFirstDocument } from './first-document';
+import { splitPathList } from './search-path';
 
 export interface Context {
   readonly name: string;
@@ -41,7 +38,7 @@ export type UserEntry = Kubeconfig['users'][number]['user'];
 const text = z.preprocess((value) => value ?? '', z.string());
 const data = z.union([text, z.array(z.number()).transform((bytes) => Buffer.from(bytes).toString('base64'))]);
 const flag = z.preprocess((value) => value ?? false, z.boolean());
-const fileIn = (folder: string) => text.transform((name) => name && path.resolve(folder, name));
+const fileIn = (folder: string) => text.transform((name) => name && locateFrom(folder, name));
 const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
 const mapOf = <Value extends z.ZodType>(value: Value) => z.preprocess((map) => map ?? {}, z.record(z.string(), value));
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess((value) => value ?? {}, z.object(shape));
@@ -73,7 +70,7 @@ function createUserSchema(folder: string) {
   const exec = z.object({
     apiVersion: text,
     // A bare name is looked up on PATH.
-    command: text.transform((name) => (path.basename(name) === name ? name : path.resolve(folder, name))),
+    command: text.transform((name) => (path.basename(name) === name ? name : locateFrom(folder, name))),
     args: listOf(text),
     env: listOf(fields({ name: text, value: text })),
     installHint: text,
@@ -100,6 +97,11 @@ function createUserSchema(folder: string) {
 
 /* eslint-enable @typescript-eslint/explicit-function-return-type */
 
+/** An absolute path stays as it is written, since `..` after a symbolic link does not undo the link. */
+function locateFrom(folder: string, name: string): string {
+  return path.isAbsolute(name) ? name : path.resolve(folder, name);
+}
+
 /** The contexts that lead to a server. */
 export function listContexts(): Context[] {
   const config = loadKubeconfig();
@@ -117,8 +119,13 @@ export function requireContext(name: string | undefined): ResolvedContext {
     throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${formatList(names, 'or', 20)}` : ''}`);
   }
   const resolved = resolveContext(entry, config);
-  if (!resolved) throw new Error(`the kubeconfig has no valid server for the context "${wanted}"`);
-  return resolved;
+  if (resolved) return resolved;
+  if (config.clusters.some(({ name, cluster }) => name === entry.context.cluster && cluster.server))
+    throw new Error(`the kubeconfig has no valid server for the context "${wanted}"`);
+  throw new Error(
+    `the kubeconfig has no server for the context "${wanted}". kubectl then tries a pod's account or localhost, ` +
+      'and JobNet does not. Give the context a cluster with a server, and in a pod a user with a tokenFile',
+  );
 }
 
 function resolveContext(
@@ -145,7 +152,7 @@ export function parseAddress(written: string): URL | undefined {
 
 /** Merges the kubeconfig files that exist. The first file that defines a name gives the whole entry. */
 function loadKubeconfig(): Kubeconfig {
-  const named = (process.env.KUBECONFIG ?? '').split(path.delimiter).filter(Boolean);
+  const named = splitPathList(process.env.KUBECONFIG ?? '');
   const candidates = named.length > 0 ? named : [locateDefaultKubeconfig()];
   const parts = candidates.flatMap((file) => loadFile(file) ?? []);
   if (parts.length === 0) throw new Error(`there is no kubeconfig at ${formatList(candidates, 'or')}`);
@@ -179,22 +186,6 @@ function loadFile(file: string): Kubeconfig | undefined {
   if (result.success) return result.data;
   const place = result.error.issues[0]?.path.join('.') ?? '';
   return refuse(`${place || 'its content'} has the wrong type`);
-}
-
-/** Parses YAML or JSON as kubectl does, which ignores whatever follows the first document. */
-export function parseFirstDocument(text: string): { value?: unknown; fault?: string } {
-  const file = { path: '', text };
-  try {
-    for (const span of listDocumentSpans(file)) {
-      const { root, error } = parseSpan(span, undefined, { rendered: true });
-      if (error) return { fault: `line ${toPosition(file, error.at.start).line + 1} is not valid YAML` };
-      if (root) return { value: toJson(root) };
-    }
-    return {};
-  } catch (error) {
-    if (error instanceof LimitExceeded) return { fault: error.message };
-    throw error;
-  }
 }
 
 /** @param role What the file is, such as the field of the kubeconfig that names it. */

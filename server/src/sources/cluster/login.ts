@@ -3,6 +3,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { readNamedFile, type ClusterEntry, type ResolvedContext, type UserEntry } from './kubeconfig';
 import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
 import { obtainIdToken } from './oidc';
+import { findPrivateKey, listCertificates } from './pem';
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
@@ -36,14 +37,14 @@ export class Login {
     const impersonation = toImpersonationHeaders(user);
     // As with kubectl, the user's credentials never travel without TLS.
     const identity = address.protocol === 'https:' ? await this.authenticate() : {};
-    const inAddress = toBasicHeaders(decodeURIComponent(address.username), decodeURIComponent(address.password));
-    return { ...identity, headers: { ...identity.headers, ...inAddress, ...impersonation } };
+    return { ...identity, headers: { ...identity.headers, ...toAddressHeaders(address), ...impersonation } };
   }
 
-  /** What to do when the server refuses the login. */
-  get remedy(): string {
-    const isPlain = this.resolved.address.protocol === 'http:';
-    return isPlain ? 'As with kubectl, credentials are only sent to an https:// server' : 'Log in again';
+  /** What to do when the server refuses an identity. */
+  suggestRemedy({ headers, cert }: ClientIdentity): string {
+    if (this.resolved.address.protocol === 'http:')
+      return 'As with kubectl, credentials are only sent to an https:// server';
+    return (headers?.Authorization ?? cert) ? 'Log in again' : 'Give its user credentials in the kubeconfig';
   }
 
   /** Forgets a credential that the server refused. True if it was left from earlier, so a new login is worth a try. */
@@ -55,17 +56,16 @@ export class Login {
   private async authenticate(): Promise<ClientIdentity> {
     const { user } = this.resolved;
     const cert = readPem(user, 'client-certificate');
-    const key = cert && readPem(user, 'client-key');
-    if (cert && !key) throw new Error('its client certificate has no key');
+    const certificate = cert ? toCertificate(cert, readPem(user, 'client-key')) : {};
     const headers = toBearerHeaders(readToken(user)) ?? toBasicHeaders(user.username, user.password);
     const provider = user['auth-provider'];
-    if (provider && !headers) return { headers: toBearerHeaders(await this.askProvider(provider.name)), cert, key };
-    if (!user.exec || headers || cert) return { headers, cert, key };
+    if (provider && !headers)
+      return { headers: toBearerHeaders(await this.askProvider(provider.name)), ...certificate };
+    if (!user.exec || headers || cert) return { headers, ...certificate };
     const { token, clientCertificateData, clientKeyData } = await this.obtainCredential(user.exec);
     return {
       headers: toBearerHeaders(token ?? ''),
-      cert: clientCertificateData ?? undefined,
-      key: clientKeyData ?? undefined,
+      ...(clientCertificateData && toCertificate(clientCertificateData, clientKeyData)),
     };
   }
 
@@ -105,6 +105,13 @@ export function readPem<Name extends string>(
   return file ? readNamedFile(file, name) : undefined;
 }
 
+function toCertificate(certificatePem: string, keyPem: string | null | undefined): ClientIdentity {
+  const [cert, key] = [listCertificates(certificatePem).join(''), findPrivateKey(keyPem ?? '')];
+  if (!cert) throw new Error('its client certificate is not in PEM form');
+  if (!key) throw new Error('its client certificate has no key in PEM form, without a passphrase');
+  return { cert, key };
+}
+
 /** Reads a user's token. `tokenFile` wins over `token`, since it is the one that gets renewed. */
 function readToken({ token, tokenFile }: UserEntry): string {
   if (!tokenFile) return token;
@@ -119,11 +126,20 @@ function readToken({ token, tokenFile }: UserEntry): string {
 }
 
 function toBearerHeaders(token: string): OutgoingHttpHeaders | undefined {
-  return token ? { Authorization: `Bearer ${token.trim()}` } : undefined;
+  return token ? { Authorization: `Bearer ${encodeHeaderValue(token.trim())}` } : undefined;
 }
 
 function toBasicHeaders(username: string, password: string): OutgoingHttpHeaders | undefined {
   return username ? { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` } : undefined;
+}
+
+function toAddressHeaders({ username, password }: URL): OutgoingHttpHeaders | undefined {
+  const bytes = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
+  return username || password
+    ? { Authorization: `Basic ${Buffer.from(bytes, 'latin1').toString('base64')}` }
+    : undefined;
 }
 
 function toImpersonationHeaders(user: UserEntry): OutgoingHttpHeaders {
@@ -137,9 +153,12 @@ function toImpersonationHeaders(user: UserEntry): OutgoingHttpHeaders {
   ];
   const present = headers.filter(([, values]) => values.length > 0);
   if (present.length > 0 && !user.as) throw new Error('as-uid, as-groups and as-user-extra need a user under "as"');
-  // Node writes each character of a header as one byte, and the server reads UTF-8.
-  const encode = (value: string): string => Buffer.from(value).toString('latin1');
-  return Object.fromEntries(present.map(([name, values]) => [name, values.map(encode)]));
+  return Object.fromEntries(present.map(([name, values]) => [name, values.map(encodeHeaderValue)]));
+}
+
+/** Node writes each character of a header as one byte, and the server reads UTF-8. */
+function encodeHeaderValue(value: string): string {
+  return Buffer.from(value).toString('latin1');
 }
 
 function escapeHeaderName(name: string): string {

@@ -36,7 +36,7 @@ export function createProxyAgent(
 }
 
 /** The host of a URL, without the brackets around an IPv6 address. */
-export function getHost({ hostname }: URL): string {
+export function getHost({ hostname }: Pick<URL, 'hostname'>): string {
   return hostname.replace(/^\[|\]$/g, '');
 }
 

@@ -7,10 +7,16 @@ import which from 'which';
  * @param command A bare name or an absolute path.
  */
 export function findProgram(command: string): string | undefined {
-  const folders = (process.env.PATH ?? '').replaceAll('"', '').split(path.delimiter);
+  const folders = splitPathList(process.env.PATH ?? '');
   const places = path.isAbsolute(command) ? [command] : folders.map((folder) => path.join(folder, command));
   return places
     .filter((place) => path.isAbsolute(place))
     .flatMap((place) => which.sync(place, { nothrow: true }) ?? [])
     .at(0);
+}
+
+/** Splits a list such as PATH as Go does, and drops empty entries. On Windows an entry may be in quotes. */
+export function splitPathList(list: string): string[] {
+  if (process.platform !== 'win32') return list.split(':').filter(Boolean);
+  return (list.match(/(?:"[^"]*"?|[^;"])+/g) ?? []).map((entry) => entry.replaceAll('"', '')).filter(Boolean);
 }

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import tls from 'node:tls';
 import { unique } from '../../util/collections';
+import { listCertificates } from './pem';
 
 /** Where Debian, Red Hat, SUSE and Alpine keep their authorities. */
 const BUNDLES = [
@@ -12,10 +13,13 @@ const BUNDLES = [
   '/etc/ssl/cert.pem',
 ];
 const FOLDERS = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
-const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 /** Node reads the keychain of macOS and the store of Windows from 22.15 on. */
-const { getCACertificates } = tls as { getCACertificates?: (store: 'system') => string[] };
+const stores = tls as { getCACertificates?: (store: 'system') => string[] };
+
+export function canReadSystemRoots(): boolean {
+  return stores.getCACertificates !== undefined || !['darwin', 'win32'].includes(process.platform);
+}
 
 /** Lists the system's authorities together with Node's own, since a list that is given to Node replaces those. */
 export function listSystemRoots({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: NodeJS.ProcessEnv): string[] {
@@ -24,7 +28,7 @@ export function listSystemRoots({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CER
   const files = [bundle ?? [], folders.flatMap(listFilesIn), NODE_EXTRA_CA_CERTS ?? []].flat();
   return unique([
     ...files.flatMap(readCertificates),
-    ...(getCACertificates?.('system') ?? []),
+    ...(stores.getCACertificates?.('system') ?? []),
     ...tls.rootCertificates,
   ]);
 }
@@ -40,7 +44,7 @@ function listFilesIn(folder: string): string[] {
 /** As in Go, what is missing, unreadable or no certificate is passed over. */
 function readCertificates(file: string): string[] {
   try {
-    return readFileSync(file, 'utf8').match(CERTIFICATE) ?? [];
+    return listCertificates(readFileSync(file, 'utf8'));
   } catch {
     return [];
   }

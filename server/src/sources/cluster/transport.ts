@@ -5,16 +5,20 @@ import https from 'node:https';
 import { isIP } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
+import ipaddr from 'ipaddr.js';
 import { describeError, pluralise } from '../../util/words';
 import { requireContext, type Context, type ResolvedContext } from './kubeconfig';
 import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
 import type { LoginOptions } from './login-program';
+import { listCertificates, listTrustAnchors } from './pem';
 import { chooseProxy, createProxyAgent, getHost } from './proxy';
-import { listSystemRoots } from './system-roots';
+import { canReadSystemRoots, listSystemRoots } from './system-roots';
 
 export { listContexts } from './kubeconfig';
 
 const HEADERS = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'jobnet' };
+/** The codes of OpenSSL for a certificate that no trusted authority has signed. */
+const UNKNOWN_AUTHORITY = /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER|UNABLE_TO_VERIFY_LEAF/;
 
 export interface TransportOptions extends LoginOptions {
   /** The name of a kubeconfig context. The default is the current one. */
@@ -25,44 +29,80 @@ export interface TransportOptions extends LoginOptions {
 export interface Exchange {
   readonly response: IncomingMessage;
   readonly content: string;
+  /** Names who answered, as the start of a message. */
+  readonly subject: string;
+}
+
+/** The way to one origin. */
+interface Route {
+  readonly client: typeof http | typeof https;
+  readonly proxy: URL | undefined;
+  readonly tls: ConnectionOptions;
+  readonly agent: Agent;
 }
 
 export class Transport {
   readonly context: Context;
+  private readonly resolved: ResolvedContext;
   private readonly login: Login;
-  private readonly client: typeof http | typeof https;
-  private readonly proxy: URL | undefined;
-  private readonly tls: ConnectionOptions;
-  private readonly agent: Agent;
+  private readonly authority: string | undefined;
+  private readonly trust: ConnectionOptions;
+  private readonly routes = new Map<string, Route>();
 
   /** @param timeout The limit on each call, in seconds. */
   constructor(
     private readonly options: TransportOptions,
     private readonly timeout: number,
   ) {
-    const { signal } = options;
-    const resolved = requireContext(options.context);
-    const { context, address, cluster } = resolved;
-    const trust = readTrust(resolved);
+    this.resolved = requireContext(options.context);
+    const { context, address, cluster } = this.resolved;
+    // kubectl ignores the TLS settings of an `http://` server.
+    const hasTls = address.protocol === 'https:';
     this.context = context;
-    this.login = new Login(resolved, options, options.credentials);
-    this.client = address.protocol === 'https:' ? https : http;
-    this.tls = { ...trust, ...expectServerName(cluster['tls-server-name'] || getHost(address)) };
-    this.proxy = chooseProxy(address, cluster['proxy-url'], process.env);
-    this.agent = this.proxy
-      ? createProxyAgent(this.proxy, address, trust, { signal, timeout })
-      : new this.client.Agent({ keepAlive: true });
-    signal.addEventListener('abort', () => this.agent.destroy());
+    this.login = new Login(this.resolved, options, options.credentials);
+    this.authority = hasTls ? readPem(cluster, 'certificate-authority') : undefined;
+    this.trust = {
+      ...trustAuthority(this.authority),
+      rejectUnauthorized: !(hasTls && cluster['insecure-skip-tls-verify']),
+    };
+    // A wrong proxy should be reported before anybody logs in.
+    this.openRoute(address);
   }
 
   /**
    * Sends a POST if there is a body, else a GET. It logs in first, which may run a program that the kubeconfig names.
    */
   async send(url: URL, body: string | undefined): Promise<Exchange> {
-    const exchange = await this.exchange(url, body, await this.identify());
+    const identity = await this.identify();
+    const exchange = await this.exchange(url, body, identity, this.context.server);
     if (exchange.response.statusCode !== 401) return exchange;
     if (this.login.discardCredential()) return this.send(url, body);
-    throw new Error(`the login to "${this.context.name}" has expired or was refused. ${this.login.remedy}`);
+    throw new Error(
+      `the login to "${this.context.name}" has expired or was refused. ${this.login.suggestRemedy(identity)}`,
+    );
+  }
+
+  /** Sends a GET with no login, to where the server has redirected. */
+  sendAnonymously(url: URL): Promise<Exchange> {
+    return this.exchange(url, undefined, {}, `${this.context.server} redirects to ${url.origin}, which`);
+  }
+
+  private openRoute(url: URL): Route {
+    const known = this.routes.get(url.origin);
+    if (known) return known;
+    const { trust, timeout } = this;
+    const { signal } = this.options;
+    const { cluster } = this.resolved;
+    const client = url.protocol === 'https:' ? https : http;
+    const proxy = chooseProxy(url, cluster['proxy-url'], process.env);
+    const agent = proxy
+      ? createProxyAgent(proxy, url, trust, { signal, timeout })
+      : new client.Agent({ keepAlive: true });
+    signal.addEventListener('abort', () => agent.destroy());
+    const name = getHost({ hostname: cluster['tls-server-name'] || url.hostname });
+    const route = { client, proxy, agent, tls: { ...trust, ...expectServerName(name) } };
+    this.routes.set(url.origin, route);
+    return route;
   }
 
   private async identify(): Promise<ClientIdentity> {
@@ -74,18 +114,21 @@ export class Transport {
     }
   }
 
+  /** @param subject Starts a message about what went wrong. */
   private async exchange(
     url: URL,
     body: string | undefined,
     { headers, ...certificate }: ClientIdentity,
+    subject: string,
   ): Promise<Exchange> {
+    const { client, proxy, tls, agent } = this.openRoute(url);
     const limit = AbortSignal.timeout(Math.ceil(this.timeout * 1000));
     const signal = AbortSignal.any([this.options.signal, limit]);
     try {
-      const request = this.client.request(url, {
-        ...this.tls,
+      const request = client.request(url, {
+        ...tls,
         ...certificate,
-        agent: this.agent,
+        agent,
         method: body === undefined ? 'GET' : 'POST',
         headers: { ...HEADERS, ...headers },
         signal,
@@ -97,32 +140,38 @@ export class Transport {
       let response: IncomingMessage | undefined = undefined;
       request.on('error', (error) => response?.destroy(error));
       [response] = (await once(request.end(body), 'response', { signal })) as [IncomingMessage];
-      return { response, content: await text(response) };
+      return { response, content: await text(response), subject };
     } catch (error) {
       this.options.signal.throwIfAborted();
-      const route = this.proxy ? ` through the proxy ${this.proxy.host}` : '';
+      const route = proxy ? ` through the proxy ${proxy.host}` : '';
+      const reason = (error as NodeJS.ErrnoException).code ?? describeError(error);
+      const remedy = UNKNOWN_AUTHORITY.test(reason) ? `. ${this.suggestAuthority()}` : '';
       const what = limit.aborted
         ? `did not answer${route} within ${pluralise(this.timeout, 'second')}`
-        : `cannot be reached${route} (${(error as NodeJS.ErrnoException).code ?? describeError(error)})`;
-      throw new Error(`${this.context.server} ${what}`, { cause: error });
+        : `cannot be reached${route} (${reason})${remedy}`;
+      throw new Error(`${subject} ${what}`, { cause: error });
     }
+  }
+
+  private suggestAuthority(): string {
+    const issuer = 'the issuer of its certificate under certificate-authority in the kubeconfig';
+    if (this.authority || canReadSystemRoots()) return `Name ${issuer}`;
+    return `Node ${process.versions.node} cannot read the authorities that this system trusts, and 22.15 can. Update Node, or name ${issuer}`;
   }
 }
 
-/** Which certificates to accept from the server and its proxy. kubectl ignores the settings of an `http://` server. */
-function readTrust({ address, cluster }: ResolvedContext): ConnectionOptions {
-  const hasTls = address.protocol === 'https:';
-  const named = hasTls && readPem(cluster, 'certificate-authority');
-  return {
-    ca: named ? [named] : listSystemRoots(process.env),
-    rejectUnauthorized: !(hasTls && cluster['insecure-skip-tls-verify']),
-    // kubectl trusts any certificate that the kubeconfig gives, also one that is not a root.
-    allowPartialTrustChain: true,
-  };
+/** Which certificates to accept from the server and its proxy. kubectl trusts any that it is given, root or not. */
+function trustAuthority(named: string | undefined): ConnectionOptions {
+  // Node ignores `allowPartialTrustChain` before 20.18 and 22.9, and there the marked copies do its work.
+  const ca = named ? [...listTrustAnchors(named), ...listCertificates(named)] : listSystemRoots(process.env);
+  if (ca.length === 0) throw new Error("the kubeconfig's certificate-authority has no certificate in PEM form");
+  return { ca, allowPartialTrustChain: true };
 }
 
 /** Checks a certificate against the server's own name. Through a tunnel, Node would otherwise use the proxy's name. */
-function expectServerName(name: string): ConnectionOptions {
+function expectServerName(written: string): ConnectionOptions {
+  // To Go, `::ffff:10.0.0.1` is the same address as `10.0.0.1`.
+  const name = isIP(written) ? ipaddr.process(written).toString() : written;
   return {
     // The server name that TLS sends (SNI) cannot be an address.
     servername: isIP(name) ? '' : name,
