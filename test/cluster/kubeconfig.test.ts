@@ -276,6 +276,14 @@ function testForms(client: string, args: string[]) {
     expect(await identify()).toEqual(BEARER);
   });
 
+  test('an IPv6 address may have a zone, which is not sent to the server', async () => {
+    const { mock, identify } = await start();
+    const server = `https://[::ffff:7f00:1%251]:${mock.port}`;
+    mock.logInAs({ token: TOKEN }, { server, 'tls-server-name': '127.0.0.1' });
+    expect(await identify()).toEqual(BEARER);
+    expect(mock.calls.at(-1)!.headers.host).toEqual([`[::ffff:7f00:1]:${mock.port}`]);
+  });
+
   test('data may be a list of bytes', async () => {
     const { mock, certificate, identify } = await start();
     mock.logInAs({ token: TOKEN }, { 'certificate-authority-data': [...Buffer.from(certificate.cert)] });

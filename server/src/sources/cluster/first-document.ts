@@ -3,6 +3,7 @@ import { visit } from 'yaml';
 import { Converter } from '../../manifests/convert';
 import { getText, listDocumentSpans } from '../../manifests/documents';
 import { LimitExceeded, ValueBudget } from '../../manifests/limits';
+import { withoutLoneReturns } from '../../manifests/line-ends';
 import { toJson } from '../../manifests/nodes';
 import { toPosition, type Span } from '../../manifests/source-file';
 import { parseYaml } from '../../manifests/syntax';
@@ -37,8 +38,7 @@ function parseAsJson(span: Span): Parsed | undefined {
 
 /** Undefined if the document is empty. */
 function parseAsYaml(span: Span): Parsed | undefined {
-  // To kubectl a lone carriage return ends a line too.
-  const { contents, error } = parseYaml(getText(span).replace(/\r(?!\n)/g, '\n'));
+  const { contents, error } = parseYaml(withoutLoneReturns(getText(span)));
   visit(contents, {
     // Python writes bytes with this tag, such as the result of its `b64encode`.
     Scalar(_, scalar) {

@@ -24,9 +24,13 @@ export interface Context {
 export interface ResolvedContext {
   readonly context: Context;
   readonly address: URL;
+  /** The network interface of a link-local IPv6 address, which a URL cannot hold. */
+  readonly zone: string | undefined;
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
 }
+
+const ZONE = /%25([\w.-]+)(?=\])/;
 
 type Kubeconfig = z.output<ReturnType<typeof createSchema>>;
 export type ClusterEntry = Kubeconfig['clusters'][number]['cluster'];
@@ -133,12 +137,13 @@ function resolveContext(
   config: Kubeconfig,
 ): ResolvedContext | undefined {
   const cluster = config.clusters.find((each) => each.name === context.cluster)?.cluster;
-  const address = cluster && parseAddress(cluster.server);
+  const address = cluster && parseAddress(cluster.server.replace(ZONE, ''));
   if (!address || !['http:', 'https:'].includes(address.protocol)) return undefined;
   const server = address.origin + address.pathname.replace(/\/+$/, '');
   return {
     context: { name, server, namespace: context.namespace || 'default', isCurrent: name === config['current-context'] },
     address,
+    zone: ZONE.exec(cluster.server)?.[1],
     cluster,
     user: config.users.find((each) => each.name === context.user)?.user ?? createUserSchema('').parse({}),
   };

@@ -122,15 +122,18 @@ export class Transport {
     subject: string,
   ): Promise<Exchange> {
     const { client, proxy, tls, agent } = this.openRoute(url);
+    const { address, zone } = this.resolved;
+    const isInZone = zone !== undefined && url.hostname === address.hostname;
     const limit = AbortSignal.timeout(Math.ceil(this.timeout * 1000));
     const signal = AbortSignal.any([this.options.signal, limit]);
     try {
       const request = client.request(url, {
         ...tls,
         ...certificate,
+        ...(isInZone && { hostname: `${getHost(url)}%${zone}` }),
         agent,
         method: body === undefined ? 'GET' : 'POST',
-        headers: { ...HEADERS, ...headers },
+        headers: { ...HEADERS, Host: url.host, ...headers },
         signal,
       });
       // A proxy's refusal to open a tunnel would otherwise pass for an answer of the server.
