@@ -208,6 +208,21 @@ describe('a large workspace', () => {
     expect(nodes.map(({ title }) => title)).toEqual(expect.arrayContaining(['n7', 'app', '5 more', '3 more']));
   });
 
+  describe('with many groups that are blocked among themselves', () => {
+    const workerGroupSpecs = numbered(12, (groupName) => ({ groupName, replicas: 2, template: template() }));
+    const fromHead = policy('demo', OWN, { ingress: [{ from: [pods({ 'ray.io/node-type': 'head' })] }] });
+    const analysed = analyse([rayCluster('demo', { workerGroupSpecs }), client('app'), fromHead]);
+
+    test('still draws the group at which a peer is blocked', () => {
+      expect(edges(analysed)).toContain('blocked app → head: TCP 10001');
+    });
+
+    test('counts the groups of an edge once in its title', () => {
+      expect(edges(analysed)).toContain('blocked Among the pods of n0, n1, n2 and 9 more: all TCP');
+      expect(edges(analysed)).toContain('blocked n0, n1, n2 and 9 more → head: all TCP');
+    });
+  });
+
   test('shows every peer in turn, and counts the same however it is folded', () => {
     const analysed = analyse([rayCluster('demo'), ...numbered(40, client), rayPolicy()]);
     const { target, graph: closed } = preview(analysed);

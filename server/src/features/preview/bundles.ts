@@ -61,26 +61,36 @@ export function bundleLinks(groups: readonly GraphParty[], links: readonly Link[
   };
 }
 
-/** Maps each party to its card. Those with a blocked link are kept first, and then addresses. */
+/**
+ * Maps each party to its card. Those with a blocked link are kept first, and then addresses. Links with peers count
+ * before those within the job, which are so many that they would hide the group that every client calls.
+ */
 function foldParties(
   parties: readonly GraphParty[],
   links: readonly Link[],
   fold: Fold,
   opened: OpenedFolds,
 ): (party: GraphParty) => GraphParty {
-  const blocked = groupBy(
-    links.filter(({ state }) => state === 'blocked').flatMap(({ from, to }) => [from, to]),
-    ({ id }) => id,
-  );
-  const countBlocked = ({ id }: GraphParty): number => blocked.get(id)?.length ?? 0;
+  const blocked = links.filter(({ state }) => state === 'blocked');
+  const byBlockedPeers = compareByLinks(blocked.filter(({ from, to }) => !from.own || !to.own));
+  const byBlocked = compareByLinks(blocked);
   const ranked = uniqueBy(parties, ({ id }) => id).sort(
-    (a, b) => countBlocked(b) - countBlocked(a) || Number(b.kind === 'address') - Number(a.kind === 'address'),
+    (a, b) => byBlockedPeers(a, b) || byBlocked(a, b) || Number(b.kind === 'address') - Number(a.kind === 'address'),
   );
   const { hidden, more } = foldItems(ranked, fold, ROOM, opened);
   const [namespace, ...otherNamespaces] = unique(hidden.map((party) => party.namespace));
   const card = { ...more, namespace: otherNamespaces.length > 0 ? undefined : namespace, own: fold === 'own' };
   const ids = new Set(hidden.map(({ id }) => id));
   return (party) => (ids.has(party.id) ? card : party);
+}
+
+/** Puts first the party at which more of these links end. */
+function compareByLinks(links: readonly Link[]): (a: GraphParty, b: GraphParty) => number {
+  const ends = groupBy(
+    links.flatMap(({ from, to }) => [from, to]),
+    ({ id }) => id,
+  );
+  return (a, b) => (ends.get(b.id)?.length ?? 0) - (ends.get(a.id)?.length ?? 0);
 }
 
 /** Joins strands that differ only in their cards, where one route claims nothing that they do not. */

@@ -1,6 +1,7 @@
 import type { Target } from '../../analysis/targets';
 import { getDisplayName, type Resource } from '../../manifests/resource';
 import type { Model } from '../../model/model';
+import { uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 import { bundleLinks, type Bundle, type Bundled } from './bundles';
 import { makeParty, type GraphParty, type Link } from './links';
@@ -8,7 +9,7 @@ import { judgeFlowsAt, listNeededLinks } from './needed-links';
 import { listOpenLinks } from './open-links';
 import { labelPorts } from './port-labels';
 import { describeNeeds, describeNotes, describeSides, type Locate } from './remarks';
-import { WHOLE_JOB, type Graph, type GraphEdge, type OpenedFolds, type Route } from './view';
+import { WHOLE_JOB, type Graph, type GraphEdge, type OpenedFolds } from './view';
 
 export const MOST_CONNECTIONS = 6;
 
@@ -45,7 +46,7 @@ export function buildGraph(target: Target, locate: Locate, opened?: OpenedFolds)
       opens,
       place: locate(at),
     })),
-    edges: bundles.map((each) => makeEdge(each, describeRoute(each.route, parties, name), locate)),
+    edges: bundles.map((each) => makeEdge(each, describeRoute(each, parties, name), locate)),
   };
 }
 
@@ -75,10 +76,17 @@ export function makeEdge({ id, route, state, ports, links, count }: Bundle, titl
   };
 }
 
-function describeRoute(route: Route, parties: readonly GraphParty[], job: string): string {
+function describeRoute({ route, links }: Bundle, parties: readonly GraphParty[], job: string): string {
   const titleOf = (id: string): string =>
     id === WHOLE_JOB ? job : (parties.find((party) => party.id === id)?.title ?? id);
   if ('from' in route) return `${titleOf(route.from)} → ${titleOf(route.to)}`;
-  if ('sources' in route) return [route.sources, route.targets].map((ids) => formatList(ids.map(titleOf))).join(' → ');
-  return `Among the pods of ${formatList(route.members.map(titleOf))}`;
+  const [sources, targets] = [links.map(({ from }) => from), links.map(({ to }) => to)];
+  if ('sources' in route) return `${describeEnds(route.sources, sources)} → ${describeEnds(route.targets, targets)}`;
+  return `Among the pods of ${describeEnds(route.members, [...sources, ...targets])}`;
+}
+
+/** Lists the ends that have cards, and then the folded ones. By cards alone it would read "9 more, a, b and 2 more". */
+function describeEnds(cardIds: readonly string[], ends: readonly GraphParty[]): string {
+  const drawn = cardIds.flatMap((id) => ends.find((end) => end.id === id) ?? []);
+  return formatList(uniqueBy([...drawn, ...ends], ({ id }) => id).map(({ title }) => title));
 }
