@@ -86,8 +86,8 @@ test('the server follows an ignored base on disk, and switches environments', as
   expect(await ask()).toMatchObject({ current: 'prod' });
 });
 
-test('an untrusted workspace runs no Helm, and says so once', async () => {
-  const editor = await startServer(CHART, { trusted: false });
+test.for([false, undefined, 'true', 1])('runs no Helm when trusted is %j, and says so once', async (trusted) => {
+  const editor = await startServer(CHART, { trusted });
   await expect
     .poll(() => [...editor.diagnostics.values()].flat(), { timeout: 30_000 })
     .toMatchObject([{ code: 'input-skipped', message: expect.stringContaining('only runs in a trusted workspace') }]);
