@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { accept, complete, expectLabels, labelsAt } from '../support/completion';
-import { startServer } from '../support/lsp';
+import { CAPABILITIES, launchServer, startServer } from '../support/lsp';
 import { deployment, namespace, rayCluster, service, webhookConfiguration } from '../support/manifests';
 
 const FILES = {
@@ -134,6 +134,53 @@ test('a number that is typed stays that number', async () => {
   const items = await complete(editor, `${rule}¦`);
   expect(items.map(({ label }) => label)).toEqual(['8080', 'tcp-8080', '80', 'http']);
   expect(items.filter(({ filterText }) => /\d/.test(filterText!))).toEqual([]);
+});
+
+test('the name of a port is matched in full by no other port', async () => {
+  const ports = [
+    { name: 'http2', containerPort: 8080 },
+    { name: 'http', containerPort: 80 },
+  ];
+  const editor = await startServer({ 'api.yaml': deployment('api', { ports }) });
+  const items = await complete(editor, `${API_POLICY}  ingress:\n    - ports:\n        - port: ¦`);
+  expect(items.filter(({ filterText }) => filterText === 'http').map(({ label }) => label)).toEqual(['http']);
+});
+
+test('the header of another kind of object matches no item, which Enter would accept in its place', async () => {
+  const editor = await startServer(FILES);
+  /** Editors match any item that has the typed characters in order. */
+  const listMatches = async (key: string, typed: string) => {
+    const pattern = new RegExp(Array.from(typed, (letter) => `[${letter}]`).join('.*'), 'i');
+    const items = await complete(editor, `${key}: ¦`);
+    return items.filter(({ filterText }) => pattern.test(filterText!)).map(({ label }) => label);
+  };
+  for (const version of ['v1', 'policy/v1', 'apps/v1', 'batch/v1', 'ray.io/v1', 'networking.istio.io/v1'])
+    expect.soft(await listMatches('apiVersion', version), version).toEqual([]);
+  for (const kind of ['Pod', 'Job', 'Service', 'Secret', 'Role', 'ClusterRole', 'Namespace', 'Ingress', 'Gateway'])
+    expect.soft(await listMatches('kind', kind), kind).toEqual([]);
+  expect(await listMatches('apiVersion', 'networking.k8s')).toContain('networking.k8s.io/v1');
+  expect(await listMatches('kind', 'Netw')).toContain('NetworkPolicy (projectcalico.org)');
+});
+
+test('completes the header of a policy whose body is written', async () => {
+  const body = 'metadata:\n  name: new\nspec:\n  podSelector: {}\n';
+  const editor = await startServer(FILES);
+  const whole = `apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\n${body}`;
+  expect(await accept(editor, whole.replace('working.k8s.io/v1', '¦'), 'networking.k8s.io/v1')).toBe(whole);
+  expect(await accept(editor, whole.replace('workPolicy', '¦'), 'NetworkPolicy')).toBe(whole);
+  expect(await labelsAt(editor, 'apiVersion: ¦\nkind: Service\nmetadata:\n  name: new\nspec: {}')).toEqual([]);
+});
+
+test.for([true, false])('with labelDetailsSupport %j, no label over 20 characters has details', async (support) => {
+  const [fitting, long] = ['a'.repeat(20), 'b'.repeat(21)];
+  const editor = launchServer({ 'namespaces.yaml': [namespace(fitting), namespace(long)] });
+  const textDocument = { completion: { completionItem: { labelDetailsSupport: support } } };
+  await editor.initialize({}, undefined, { capabilities: { ...CAPABILITIES, textDocument } });
+  const items = await complete(editor, POLICY.replace('namespace: ml', 'namespace: ¦'));
+  expect(items.slice(0, 2).map(({ label, detail, labelDetails }) => [label, detail, labelDetails])).toEqual([
+    [fitting, 'namespace', support ? { description: 'namespace' } : undefined],
+    [long, 'namespace', undefined],
+  ]);
 });
 
 test('stays quiet where it has no business', async () => {

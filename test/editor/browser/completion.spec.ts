@@ -105,6 +105,17 @@ test('keeps a port that is typed, though a longer one is on offer', async () => 
   await expect.poll(() => editor.editorText()).toMatch(/- port: 80\n/);
 });
 
+test('keeps the header of another kind of object as it is typed', async () => {
+  const editor = await openEmptyFile();
+  const { type, list } = typistIn(editor);
+  await type('apiVersion: ');
+  await list.getByText('networking.k8s.io/v1').first().waitFor();
+  await type('v1\nkind: Service\n---\nkind: ');
+  await list.getByText('NetworkPolicy').first().waitFor();
+  await type('Pod\n');
+  await expect.poll(() => editor.editorText()).toBe('apiVersion: v1\nkind: Service\n---\nkind: Pod\n');
+});
+
 test('Enter and a completed key go on with an item of a list, and its missing fields raise no alarm', async () => {
   const start = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: { name: web, namespace: ml }\n';
   const policy = `${start}spec:\n  podSelector:\n    matchExpressions:\n      - key: ap`;

@@ -19,7 +19,7 @@ import { completeRules } from './rule-snippets';
 import { completeSettings } from './settings';
 import { findSite } from './site';
 import { completeStructure } from './structure';
-import type { Completion, Site, Suggestion } from './suggestion';
+import { maskDigits, type Completion, type Site, type Suggestion } from './suggestion';
 import { addSeparators, writeSuggestion } from './writing';
 
 /** The providers that suggest the labels, names and ports that the workspace has. */
@@ -91,6 +91,9 @@ function completeWord(
 
 function completeFromSchema(outline: Outline, site: Site | undefined, isAsked: boolean): Completion[] {
   if (!site) return canBecomePolicy(outline) ? completeUnversioned(outline, isAsked) : [];
+  // An object is known by its body even while its header is being typed.
+  const header = outline.role === 'value' && canBecomePolicy(outline) ? completeHeader(outline) : [];
+  if (header.length > 0) return header;
   const { schema } = site;
   // In a List, the object is not the root of its document.
   const depth = site.resource.root === outline.root ? 0 : ['items', 0].length;
@@ -137,8 +140,7 @@ function limitCompletions(found: readonly Completion[], replaces: Span, { file, 
 function keepFromMatchingDigits(item: Completion, typed: string): Completion[] {
   if (item.kind !== 'value' || !/\d/.test(item.label)) return [item];
   if (/^\d+$/.test(typed)) return [];
-  const words = item.filter ?? (/^\d+$/.test(item.label) ? item.detail : undefined);
-  return [{ ...item, filter: words?.replace(/\d/g, '') }];
+  return [/^\d+$/.test(item.label) ? { ...item, filter: item.filter ?? maskDigits(item.detail) } : item];
 }
 
 function writeInText({ kind, value, detail, text = String(value) }: Suggestion): Completion {

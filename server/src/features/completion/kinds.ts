@@ -86,6 +86,8 @@ function completeKinds(outline: Outline): Completion[] {
     return {
       kind: 'value',
       label: isNamesake ? `${kind} (${getGroup(schema)})` : kind,
+      // `Pod` would match the letters of a group, and Enter would accept that policy.
+      filter: kind,
       detail: apiVersion,
       help: description,
       text: writeInline(kind, outline) + (lacksVersion && outline.brackets ? `, ${version}` : ''),
@@ -109,6 +111,8 @@ function completeVersions(outline: Outline): Completion[] {
   return uniqueBy(fitting, ({ apiVersion }) => apiVersion).map(({ apiVersion }) => ({
     kind: 'value',
     label: apiVersion,
+    // Only the group is matched, or Enter after `v1` or `policy/v1` would accept a longer version.
+    filter: `${splitApiVersion(apiVersion)[0]}/`,
     detail: fitting.flatMap((each) => (each.apiVersion === apiVersion ? each.kind : [])).join(', '),
     text: writeInline(apiVersion, outline),
   }));

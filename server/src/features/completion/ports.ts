@@ -6,7 +6,7 @@ import { findSyntax, readAsWritten } from '../../policy/dialects';
 import { DIRECTIONS, listRules } from '../../policy/policy';
 import { uniqueBy } from '../../util/collections';
 import { listRuleDestinations, type PlacedRule } from '../selectors/policy-rules';
-import { endsWith, type Site, type Suggestion } from './suggestion';
+import { endsWith, maskDigits, type Site, type Suggestion } from './suggestion';
 
 /** The fields that take a port only by its number, or only by its name. */
 const NUMBER_FIELDS = [
@@ -68,7 +68,7 @@ function suggestPortsOf({ id, listeners, ports = [] }: PodGroup, wanted: Protoco
     kind: 'value',
     value,
     detail: `${what}, on ${id}`,
-    filter: typeof value === 'string' ? value : what,
+    filter: maskDigits(typeof value === 'string' ? value : what),
   });
   return [
     ...(fits('TCP') ? listeners : []).map(({ port, name }) => suggest(port, name)),

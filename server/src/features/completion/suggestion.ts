@@ -23,7 +23,7 @@ export interface Suggestion {
   readonly detail: string;
   /** Within a text, what is inserted if that is more than the value. */
   readonly text?: string;
-  /** The words that find the value. Their digits do not count, so that `80` does not find a port named `tcp-8080`. */
+  /** The words that find the value, if not the value itself. */
   readonly filter?: string | undefined;
 }
 
@@ -49,6 +49,11 @@ export interface Completion {
   readonly freeValue?: Field | undefined;
   /** The completion writes nothing, and has policies generated for the target with this id. */
   readonly generates?: string;
+}
+
+/** Keeps `80` from finding a port named `tcp-8080`. A mark stays for each digit, or `http2` would pass for `http`. */
+export function maskDigits(words: string): string {
+  return words.replace(/\d/g, '#');
 }
 
 /** Whether the last steps to a field are these. `#` stands for any index. */
