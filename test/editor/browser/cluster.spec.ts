@@ -56,11 +56,14 @@ test('offers a terminal to a login program that asks for a code', async () => {
   const settings = { 'terminal.integrated.gpuAcceleration': 'off' };
   const editor = await openWorkbench({ files, open: 'deny.yaml', env: { KUBECONFIG }, settings });
   const terminal = editor.page.locator('.terminal-wrapper.active .xterm');
+  const cancel = editor.page.getByRole('button', { name: 'Cancel' });
   const openTerminal = async (failure: string) => {
     await editor.runCommand('JobNet: Connect to Cluster');
     await editor.pick('mock');
     const offer = editor.notification(failure).getByRole('button', { name: 'Log In with a Terminal' });
     await offer.waitFor();
+    // The editor shows only three notifications in 800 ms, and the progress of the first try stays for as long.
+    await expect.poll(() => cancel.count()).toBe(0);
     await editor.screenshot('cluster-terminal-offer');
     await offer.click();
     await terminal.getByText('MFA code:').waitFor();
@@ -68,9 +71,6 @@ test('offers a terminal to a login program that asks for a code', async () => {
 
   mock.logInAs(askingUser('IfAvailable'));
   await openTerminal('Cannot ask for the MFA code');
-  // The progress of the first try stays for a moment.
-  const cancel = editor.page.getByRole('button', { name: 'Cancel' });
-  await expect.poll(() => cancel.count()).toBe(1);
   await cancel.click();
   await terminal.waitFor({ state: 'detached' });
 
