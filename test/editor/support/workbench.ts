@@ -52,6 +52,9 @@ export class Workbench {
   /** Puts the cursor at a line and column of the active editor, counted from 1. */
   async goTo(line: number, column = 1) {
     await this.quickOpen(`:${line}:${column}`, `line ${line}`);
+    // A key that is pressed before the editor has the focus again is lost.
+    await this.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
+    await this.activeGroup.locator('.monaco-editor.focused').waitFor();
   }
 
   squiggles(severity: 'error' | 'warning' | 'info') {
