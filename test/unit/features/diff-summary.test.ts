@@ -22,6 +22,16 @@ const peer = fc.oneof(
 const rules = fc.array(fc.tuple(fc.array(peer, { maxLength: 2 }), fc.subarray([80, 81])), { maxLength: 2 });
 const specs = fc.array(fc.tuple(home, fc.option(app), fc.boolean(), rules), { maxLength: 3 });
 
+/** A change that singles out the pods with a label that are in no file, which random policies seldom do. */
+const LABELLED_STRANGERS = [
+  [],
+  [['ml', null, true, []]],
+  [
+    ['ml', null, false, [[[], []]]],
+    ['ml', 'd', true, [[[pods({ app: 'd' }, 'ml')], []]]],
+  ],
+];
+
 function policiesOf(all: typeof specs extends fc.Arbitrary<infer T> ? T : never, prefix: string) {
   return all.map(([where, name, isIngress, own], at) => {
     const written = own.map(([peers, ports]) => ({ [isIngress ? 'from' : 'to']: peers, ports: tcp(...ports) }));
@@ -47,6 +57,8 @@ function readEnds(text: string): string[] {
     if (item === 'outside addresses') return 'ip:0.0.0.0/0';
     const [, kind, names] = /^(\S+)\{(.*)\}$/.exec(item) ?? [];
     if (names) return names.split(',').map((name) => kind! + name);
+    const [, label, homesOfLabel] = /^pods with (\S+) in (.*)$/.exec(item) ?? [];
+    if (label) return readNamespaces(homesOfLabel!).map((each) => `pod:${each}:${label}`);
     const [, who, where, except] =
       /^(every pod|every workload|strangers)(?: in (.*?))?(?: \(except (.*)\))?$/.exec(item) ?? [];
     if (!who) return item;
@@ -89,6 +101,6 @@ test('the sentences stand for each changed connection once, and for no other', (
       for (const { pair, ports, maybe } of changed)
         expect(saidPorts.get(pair)).toBe(printPhrase(describePorts({ ports, maybe })).slice('on '.length));
     }),
-    { numRuns: 60 },
+    { numRuns: 60, examples: [LABELLED_STRANGERS] },
   );
 });
