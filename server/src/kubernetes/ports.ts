@@ -39,8 +39,8 @@ export class PortSet {
   static of(port: number, protocol: Protocol = 'TCP'): PortSet {
     if (!isPort(port)) return PortSet.NONE;
     const position = getPosition(port, protocol);
-    const set = SINGLE_PORTS.get(position) ?? new PortSet([position, position + 1]);
-    SINGLE_PORTS.set(position, set);
+    let set = SINGLE_PORTS.get(position);
+    if (!set) SINGLE_PORTS.set(position, (set = new PortSet([position, position + 1])));
     return set;
   }
 
