@@ -1,7 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { withApi, type ApiOptions } from '../../server/src/sources/cluster/api';
+import { requireContext } from '../../server/src/sources/cluster/contexts';
 import { readCluster } from '../../server/src/sources/cluster/read';
 import { temporaryFolder } from '../support/folder';
 import { runningPod } from '../support/live';
@@ -116,8 +117,20 @@ test('a server that drops out is named', async () => {
   expect(await failure()).toBe(`${mock.server} cannot be reached (ECONNRESET)`);
 });
 
+test('the failure of a default server says that the kubeconfig names none', async () => {
+  const { mock, kubeconfig, failure } = await start();
+  vi.stubEnv('KUBERNETES_MASTER', mock.server);
+  writeFileSync(kubeconfig, 'current-context: ml\ncontexts: [{ name: ml, context: { namespace: ml } }]');
+  mock.intercept = () => ({ status: 404 });
+  expect(await failure()).toBe(
+    `the kubeconfig has no server for the context "ml", and kubectl's default failed: ` +
+      `${mock.server} did not list its APIs (HTTP 404). Check the login`,
+  );
+});
+
 test('a kubeconfig that is missing, broken or lacks the context leads nowhere', async () => {
   const { mock, kubeconfig, failure } = await start();
+  vi.stubEnv('KUBERNETES_MASTER', mock.server);
   expect(await failure({ context: 'other' })).toBe('the kubeconfig has no context named "other". Choose "mock"');
   writeFileSync(kubeconfig, `users: [{ token: ${TOKEN}`);
   expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: line 1 is not valid YAML`);
@@ -128,15 +141,17 @@ test('a kubeconfig that is missing, broken or lacks the context leads nowhere', 
   writeFileSync(kubeconfig, `users: ${'['.repeat(300)}${']'.repeat(300)}`);
   expect(await failure()).toBe(`${kubeconfig} cannot be read as a kubeconfig: it nests more than 200 levels deep`);
   const contexts = 'current-context: ml\ncontexts: [{ name: ml, context: { namespace: ml, cluster: ml } }]';
-  for (const clusters of ['', '[{ name: ml, cluster: { insecure-skip-tls-verify: true } }]']) {
-    writeFileSync(kubeconfig, `${contexts}\nclusters: ${clusters}`);
-    expect(await failure()).toMatch(/^the kubeconfig has no server for the context "ml"\. kubectl then .* tokenFile$/);
-  }
+  writeFileSync(kubeconfig, contexts);
+  expect(await failure()).toBe('the kubeconfig has no cluster named "ml" for the context "ml"');
   writeFileSync(kubeconfig, `${contexts}\nclusters: [{ name: ml, cluster: { server: "https://" } }]`);
   expect(await failure()).toBe('the kubeconfig has no valid server for the context "ml"');
-  writeFileSync(kubeconfig, '');
-  expect(await failure()).toBe('the kubeconfig has no current context');
   vi.stubEnv('KUBECONFIG', `${kubeconfig}.gone`);
   expect(await failure()).toBe(`there is no kubeconfig at ${kubeconfig}.gone`);
   expect(mock.calls).toEqual([]);
+});
+
+test('a kubeconfig with no current context is no reason to guess a server', async () => {
+  const { kubeconfig } = await start();
+  writeFileSync(kubeconfig, readFileSync(kubeconfig, 'utf8').replace('"current-context":"mock",', ''));
+  expect(() => requireContext(undefined)).toThrow('the kubeconfig has no current context. Choose "mock"');
 });

@@ -123,8 +123,7 @@ function testForms(client: string, args: string[]) {
       '/.well-known/openid-configuration': { token_endpoint: `${mock.server}/token` },
       '/token': { access_token: 'unused', id_token: fresh, refresh_token: 'second' },
     };
-    const headers = { 'Content-Type': 'application/json' };
-    mock.intercept = ({ url }) => answers[url.pathname] && { headers, body: answers[url.pathname] };
+    mock.intercept = ({ url }) => answers[url.pathname] && { body: answers[url.pathname] };
     expect(await identify()).toEqual({ authorization: [`Bearer ${fresh}`] });
     expect(mock.calls.filter(({ url }) => url.pathname === '/token')).toHaveLength(1);
     expect(readFileSync(kubeconfig, 'utf8')).toContain('refresh-token: second');

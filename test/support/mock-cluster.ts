@@ -81,7 +81,9 @@ export async function startMockCluster(kubeconfig: string, objects: object[] = [
     mock.calls.push(call);
     const answer = (await mock.intercept(call)) ?? usualAnswer(call, objects as Stored[]);
     if (answer === 'hang') return;
-    response.writeHead(answer.status ?? 200, answer.headers).end(JSON.stringify(answer.body ?? {}));
+    response
+      .writeHead(answer.status ?? 200, { 'Content-Type': 'application/json', ...answer.headers })
+      .end(JSON.stringify(answer.body ?? {}));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
@@ -110,7 +112,10 @@ function usualAnswer({ method, url: { pathname, searchParams } }: Call, objects:
     // A group of custom resources is only there if it has an object.
     const served = new Set(['networking.k8s.io/v1', ...objects.map(({ apiVersion }) => apiVersion)]);
     const versions = [...served].filter((each) => `/apis/${each}` in KINDS);
-    const groups = versions.map((groupVersion) => ({ name: groupVersion.split('/')[0], versions: [{ groupVersion }] }));
+    const groups = versions.map((groupVersion) => {
+      const [name, version] = groupVersion.split('/');
+      return { name, versions: [{ groupVersion, version }] };
+    });
     return { body: { groups } };
   }
   if (pathname in KINDS) {
@@ -132,5 +137,5 @@ function usualAnswer({ method, url: { pathname, searchParams } }: Call, objects:
       metadata.namespace === namespace &&
       (!key || metadata.labels?.[key] === value),
   );
-  return { body: { items } };
+  return { body: { apiVersion: 'v1', kind: 'List', items } };
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
-import type { Context } from './kubeconfig';
+import { describeError } from '../../util/words';
+import type { Context } from './contexts';
 import type { CredentialCache } from './login';
 import type { LoginConsole } from './login-program';
 import type { Exchange, Transport } from './transport';
@@ -50,9 +51,15 @@ export async function withApi<T>(options: ApiOptions, work: (api: Api) => Promis
   const { timeout = DEFAULT_TIMEOUT_SECONDS } = options;
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
+  const { Transport } = await import('./transport');
+  const api = new Api(new Transport({ ...options, signal }, timeout), timeout, signal);
   try {
-    const { Transport } = await import('./transport');
-    return await work(new Api(new Transport({ ...options, signal }, timeout), timeout, signal));
+    return await work(api);
+  } catch (error) {
+    const { name, isServerNamed } = api.context;
+    if (isServerNamed || signal.aborted) throw error;
+    const lack = `the kubeconfig has no server for the context "${name}"`;
+    throw new Error(`${lack}, and kubectl's default failed: ${describeError(error)}`, { cause: error });
   } finally {
     ended.abort();
   }

@@ -1,7 +1,4 @@
-/**
- * Reads and merges kubeconfig files as kubectl does. Unlike kubectl, it never falls back to localhost or to the
- * credentials of a pod.
- */
+/** Reads and merges kubeconfig files as kubectl does. */
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -12,27 +9,7 @@ import { formatList } from '../../util/words';
 import { parseFirstDocument } from './first-document';
 import { splitPathList } from './search-path';
 
-export interface Context {
-  readonly name: string;
-  /** The server's address, without any credential that it holds. */
-  readonly server: string;
-  readonly namespace: string;
-  readonly isCurrent: boolean;
-}
-
-/** A context with the entries that it names. */
-export interface ResolvedContext {
-  readonly context: Context;
-  readonly address: URL;
-  /** The network interface of a link-local IPv6 address, which a URL cannot hold. */
-  readonly zone: string | undefined;
-  readonly cluster: ClusterEntry;
-  readonly user: UserEntry;
-}
-
-const ZONE = /%25([\w.-]+)(?=\])/;
-
-type Kubeconfig = z.output<ReturnType<typeof createSchema>>;
+export type Kubeconfig = z.output<ReturnType<typeof createSchema>>;
 export type ClusterEntry = Kubeconfig['clusters'][number]['cluster'];
 export type UserEntry = Kubeconfig['users'][number]['user'];
 
@@ -101,62 +78,16 @@ function createUserSchema(folder: string) {
 
 /* eslint-enable @typescript-eslint/explicit-function-return-type */
 
+export const BLANK_CLUSTER: ClusterEntry = createClusterSchema('').parse({});
+export const BLANK_USER: UserEntry = createUserSchema('').parse({});
+
 /** An absolute path stays as it is written, since `..` after a symbolic link does not undo the link. */
 function locateFrom(folder: string, name: string): string {
   return path.isAbsolute(name) ? name : path.resolve(folder, name);
 }
 
-/** The contexts that lead to a server. */
-export function listContexts(): Context[] {
-  const config = loadKubeconfig();
-  return config.contexts.flatMap((entry) => resolveContext(entry, config)?.context ?? []);
-}
-
-/** Resolves the named context, or else the current one. */
-export function requireContext(name: string | undefined): ResolvedContext {
-  const config = loadKubeconfig();
-  const wanted = name ?? config['current-context'];
-  const entry = config.contexts.find((each) => each.name === wanted);
-  if (!entry) {
-    const names = config.contexts.map((each) => `"${each.name}"`);
-    const lack = wanted ? `no context named "${wanted}"` : 'no current context';
-    throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${formatList(names, 'or', 20)}` : ''}`);
-  }
-  const resolved = resolveContext(entry, config);
-  if (resolved) return resolved;
-  if (config.clusters.some(({ name, cluster }) => name === entry.context.cluster && cluster.server))
-    throw new Error(`the kubeconfig has no valid server for the context "${wanted}"`);
-  throw new Error(
-    `the kubeconfig has no server for the context "${wanted}". kubectl then tries a pod's account or localhost, ` +
-      'and JobNet does not. Give the context a cluster with a server, and in a pod a user with a tokenFile',
-  );
-}
-
-function resolveContext(
-  { name, context }: Kubeconfig['contexts'][number],
-  config: Kubeconfig,
-): ResolvedContext | undefined {
-  const cluster = config.clusters.find((each) => each.name === context.cluster)?.cluster;
-  const address = cluster && parseAddress(cluster.server.replace(ZONE, ''));
-  if (!address || !['http:', 'https:'].includes(address.protocol)) return undefined;
-  const server = address.origin + address.pathname.replace(/\/+$/, '');
-  return {
-    context: { name, server, namespace: context.namespace || 'default', isCurrent: name === config['current-context'] },
-    address,
-    zone: ZONE.exec(cluster.server)?.[1],
-    cluster,
-    user: config.users.find((each) => each.name === context.user)?.user ?? createUserSchema('').parse({}),
-  };
-}
-
-/** Parses a server's address. One with no scheme, such as `localhost:8001`, is plain HTTP. */
-export function parseAddress(written: string): URL | undefined {
-  const address = written.includes('://') ? written : `http://${written}`;
-  return URL.canParse(address) ? new URL(address) : undefined;
-}
-
 /** Merges the kubeconfig files that exist. The first file that defines a name gives the whole entry. */
-function loadKubeconfig(): Kubeconfig {
+export function loadKubeconfig(): Kubeconfig {
   const named = splitPathList(process.env.KUBECONFIG ?? '');
   const candidates = named.length > 0 ? named : [locateDefaultKubeconfig()];
   const parts = candidates.flatMap((file) => loadFile(file) ?? []);

@@ -1,6 +1,7 @@
 /** Turns a kubeconfig's user into the headers and the client certificate of a call, with kubectl's precedence. */
 import type { OutgoingHttpHeaders } from 'node:http';
-import { readNamedFile, type ClusterEntry, type ResolvedContext, type UserEntry } from './kubeconfig';
+import type { ResolvedContext } from './contexts';
+import { readNamedFile, type ClusterEntry, type UserEntry } from './kubeconfig';
 import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
 import { obtainIdToken } from './oidc';
 import { findPrivateKey, listCertificates } from './pem';

@@ -5,7 +5,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import * as z from 'zod';
-import { requireContext, type ResolvedContext } from './kubeconfig';
+import { requireContext, type ResolvedContext } from './contexts';
 import type { LoginOptions } from './login-program';
 import { findProgram } from './search-path';
 

@@ -5,7 +5,7 @@ import type { ConnectionOptions } from 'node:tls';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { SocksProxyAgent } from 'socks-proxy-agent';
-import { parseAddress } from './kubeconfig';
+import { parseAddress } from './contexts';
 
 const SCHEMES = ['http:', 'https:', 'socks5:', 'socks5h:'];
 const LOOPBACK = ['127.0.0.0/8', '::1'];

@@ -7,14 +7,14 @@ import { text } from 'node:stream/consumers';
 import { checkServerIdentity, type ConnectionOptions } from 'node:tls';
 import ipaddr from 'ipaddr.js';
 import { describeError, pluralise } from '../../util/words';
-import { requireContext, type Context, type ResolvedContext } from './kubeconfig';
+import { requireContext, type Context, type ResolvedContext } from './contexts';
 import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
 import type { LoginOptions } from './login-program';
 import { listCertificates, listTrustAnchors } from './pem';
 import { chooseProxy, createProxyAgent, getHost } from './proxy';
 import { canReadSystemRoots, listSystemRoots } from './system-roots';
 
-export { listContexts } from './kubeconfig';
+export { listContexts } from './contexts';
 
 const HEADERS = { Accept: 'application/json', 'Content-Type': 'application/json', 'User-Agent': 'jobnet' };
 /** The codes of OpenSSL for a certificate that no trusted authority has signed. */

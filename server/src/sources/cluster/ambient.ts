@@ -1,0 +1,41 @@
+/** What kubectl takes from its surroundings where a kubeconfig is silent: a pod's account, and a default server. */
+import { existsSync, readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+
+const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+export interface PodAccount {
+  readonly server: string;
+  readonly tokenFile: string;
+  /** Undefined leaves trust to the system's authorities. */
+  readonly authorityFile: string | undefined;
+  readonly namespace: string | undefined;
+}
+
+/** The account of the pod that JobNet runs in. */
+export function findPodAccount(): PodAccount | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE: namespace = '' } = process.env;
+  const [tokenFile, authorityFile, namespaceFile] = ['token', 'ca.crt', 'namespace'].map(findAccountFile);
+  if (!host || !port || !tokenFile) return undefined;
+  return {
+    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    tokenFile,
+    authorityFile,
+    namespace: namespace || (namespaceFile && readFileSync(namespaceFile, 'utf8').trim()),
+  };
+}
+
+export function getDefaultServer(): string {
+  const { KUBERNETES_MASTER: named = '' } = process.env;
+  return named || 'http://localhost:8080';
+}
+
+/** Whether the surroundings name a server, so that reaching it is more than a guess. */
+export function hasAmbientServer(): boolean {
+  return !!process.env.KUBERNETES_MASTER || findPodAccount() !== undefined;
+}
+
+function findAccountFile(name: string): string | undefined {
+  const file = `${ACCOUNT_FOLDER}/${name}`;
+  return existsSync(file) ? file : undefined;
+}
