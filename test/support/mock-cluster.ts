@@ -62,6 +62,12 @@ export function askingUser(interactiveMode: 'IfAvailable' | 'Always') {
   return { exec: { apiVersion: EXEC_VERSION, interactiveMode, command: '/bin/sh', args: ['-c', script] } };
 }
 
+/** An `intercept` that refuses every call without this password. */
+export function wantPassword({ username, password }: { username: string; password: string }, status = 401) {
+  const wanted = `Basic ${toBase64(`${username}:${password}`)}`;
+  return ({ headers }: Call) => (headers.authorization?.[0] === wanted ? undefined : { status });
+}
+
 /**
  * Serves the objects as the context `mock`. Set `intercept` to answer some calls otherwise.
  * @param certificate Makes it serve TLS, without which no client logs in.

@@ -8,7 +8,6 @@ import {
   ThemeColor,
   window,
   workspace,
-  type CancellationToken,
   type StatusBarItem,
   type TextDocument,
 } from 'vscode';
@@ -20,6 +19,7 @@ import {
   CONTEXTS_REQUEST,
   DISCONNECT_REQUEST,
   DRY_RUN_NOTES_NOTIFICATION,
+  PASSWORD_REQUEST,
   TERMINAL_MISSED_CODE,
   TERMINAL_REQUEST,
   VALIDATE_REQUEST,
@@ -29,12 +29,12 @@ import {
   type ConnectResult,
   type ContextInfo,
   type DryRunNotes,
-  type TerminalParams,
   type ValidateParams,
   type ValidateResult,
 } from '../../../server/src/lsp/cluster-protocol';
 import { describeError } from '../../../server/src/util/words';
 import { ClusterDocuments } from '../cluster-documents';
+import { askForPassword, runInTerminal } from '../cluster-login';
 import type { ClientFeature } from '../feature';
 import {
   catchCancellation,
@@ -156,6 +156,7 @@ export const registerCluster: ClientFeature = ({ client }) => {
     ),
     workspace.registerTextDocumentContentProvider(CLUSTER_SCHEME, documents),
     client.onRequest(TERMINAL_REQUEST, runInTerminal),
+    client.onRequest(PASSWORD_REQUEST, askForPassword),
     client.onNotification(DRY_RUN_NOTES_NOTIFICATION, showNotes),
     workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (document.isUntitled && contentChanges.length > 0) notes.delete(document.uri);
@@ -193,19 +194,6 @@ function registerClusterCommand(
         if (await offer) await run({ context, useTerminal: true });
       });
     }
-  });
-}
-
-function runInTerminal({ shellPath, shellArgs }: TerminalParams, token: CancellationToken): Promise<void> {
-  const terminal = window.createTerminal({ name: 'JobNet Login', shellPath, shellArgs, isTransient: true });
-  terminal.show();
-  token.onCancellationRequested(() => terminal.dispose());
-  return new Promise((resolve) => {
-    const listener = window.onDidCloseTerminal((closed) => {
-      if (closed !== terminal) return;
-      listener.dispose();
-      resolve();
-    });
   });
 }
 
@@ -265,7 +253,7 @@ async function askServer<T>(
           if (message) progress.report({ message: linkAddresses(message) });
         });
         try {
-          return await client.sendRequest<T>(method, { ...params, workDoneToken }, token);
+          return await client.sendRequest<T>(method, { ...params, workDoneToken, mayAskForPassword: true }, token);
         } finally {
           listener.dispose();
         }

@@ -1,4 +1,3 @@
-import { isatty } from 'node:tty';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { computeInterest } from '../analysis/cluster-interest';
 import { LiveCluster } from '../analysis/live/cluster';
@@ -8,7 +7,8 @@ import type { ApiOptions } from '../sources/cluster/api';
 import type { CredentialCache } from '../sources/cluster/login';
 import { readCluster } from '../sources/cluster/read';
 import { describeError } from '../util/words';
-import { makeInert, printWarning } from './output';
+import { createLoginConsole } from './login-console';
+import { printWarning } from './output';
 
 const MOST_SECONDS = 3600;
 
@@ -57,8 +57,7 @@ export async function connectToCluster(
 }
 
 export function toApiOptions({ context, requestTimeout }: ClusterOptions): ApiOptions {
-  const show = (text: string): void => void process.stderr.write(text.split(/\r?\n/).map(makeInert).join('\n'));
-  return { context, timeout: requestTimeout, credentials, loginConsole: { isTerminal: isatty(0), show } };
+  return { context, timeout: requestTimeout, credentials, loginConsole: createLoginConsole() };
 }
 
 function parseSeconds(text: string): number {

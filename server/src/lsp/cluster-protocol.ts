@@ -1,6 +1,9 @@
 /** The requests about a live cluster. The client imports this file, so it holds only names and types. */
 import type { PublishDiagnosticsParams, WorkDoneProgressParams } from 'vscode-languageserver';
 
+export type { Password } from '../sources/cluster/login-console';
+export type { ShellCommand } from '../sources/cluster/login-shells';
+
 /** The scheme of live objects, whose text `CLUSTER_DOCUMENT_REQUEST` gives for a `{ uri }`. */
 export const CLUSTER_SCHEME = 'jobnet-cluster';
 export const CLUSTER_DOCUMENT_REQUEST = 'jobnet/cluster/document';
@@ -24,17 +27,21 @@ export interface ConnectParams extends WorkDoneProgressParams {
   readonly context?: string | undefined;
   /** A login program that may ask questions is run through `TERMINAL_REQUEST`. */
   readonly useTerminal?: boolean;
+  /** The client answers `PASSWORD_REQUEST`. */
+  readonly mayAskForPassword?: boolean;
 }
 
 /** The code of a failed login that may succeed with `useTerminal`. */
 export const TERMINAL_MISSED_CODE = 2;
 
-/** Sent by the server. The client runs a shell in a new terminal, and answers when that has closed. */
+/** Sent by the server. The client runs a `ShellCommand` in a new terminal, and answers when that has closed. */
 export const TERMINAL_REQUEST = 'jobnet/cluster/terminal';
 
-export interface TerminalParams {
-  readonly shellPath: string;
-  readonly shellArgs: string[];
+/** Sent by the server. The client asks the user, and answers with a `Password`, or with null if they decline. */
+export const PASSWORD_REQUEST = 'jobnet/cluster/password';
+
+export interface PasswordParams {
+  readonly reason: string;
 }
 
 export interface ConnectResult {

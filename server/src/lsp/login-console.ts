@@ -6,14 +6,14 @@ import {
   type ProgressToken,
   type WorkDoneProgressReporter,
 } from 'vscode-languageserver';
-import type { LoginConsole } from '../sources/cluster/login-program';
-import type { OpenTerminal } from '../sources/cluster/login-terminal';
-import { TERMINAL_REQUEST, type ConnectParams, type TerminalParams } from './cluster-protocol';
+import type { LoginConsole } from '../sources/cluster/login-console';
+import { PASSWORD_REQUEST, TERMINAL_REQUEST, type ConnectParams } from './cluster-protocol';
 
-/** Shows what a login program prints. The server has no terminal, so the program only gets one from the client. */
+/** Shows what a login program prints. The server has no terminal, so the client opens one, or asks for a password. */
 export class EditorLoginConsole implements LoginConsole {
   readonly isTerminal = false;
-  readonly openTerminal: OpenTerminal | undefined;
+  readonly openTerminal: LoginConsole['openTerminal'];
+  readonly askForPassword: LoginConsole['askForPassword'];
   mayRetryInTerminal = false;
   private readonly token: ProgressToken | undefined;
   private printed = '';
@@ -21,10 +21,12 @@ export class EditorLoginConsole implements LoginConsole {
 
   constructor(
     private readonly connection: Connection,
-    { workDoneToken, useTerminal }: ConnectParams,
+    { workDoneToken, useTerminal, mayAskForPassword }: ConnectParams,
   ) {
     this.token = workDoneToken;
-    this.openTerminal = useTerminal ? this.requestTerminal.bind(this) : undefined;
+    if (useTerminal) this.openTerminal = (shell, signal) => this.askClient(TERMINAL_REQUEST, shell, signal);
+    if (mayAskForPassword)
+      this.askForPassword = (reason, signal) => this.askClient(PASSWORD_REQUEST, { reason }, signal);
   }
 
   show(text: string): void {
@@ -51,9 +53,9 @@ export class EditorLoginConsole implements LoginConsole {
     this.progress?.done();
   }
 
-  private async requestTerminal(shell: TerminalParams, signal: AbortSignal): Promise<void> {
+  private askClient<Result>(method: string, params: object, signal: AbortSignal): Promise<Result> {
     const source = new CancellationTokenSource();
     signal.addEventListener('abort', () => source.cancel());
-    await this.connection.sendRequest(TERMINAL_REQUEST, shell, source.token);
+    return this.connection.sendRequest(method, params, source.token);
   }
 }

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createCertificate } from '../../support/certificates';
 import { temporaryFolder } from '../../support/folder';
 import { defaultDeny, yaml } from '../../support/manifests';
-import { askingUser, deviceCodeUser, startMockCluster, TOKEN } from '../../support/mock-cluster';
+import { askingUser, deviceCodeUser, startMockCluster, TOKEN, wantPassword } from '../../support/mock-cluster';
 import { openWorkbench } from '../support/browser';
 
 test('logs in with a device code, drops an outdated note, and shows when a reading is stale', async () => {
@@ -88,4 +88,28 @@ test('offers a terminal to a login program that asks for a code', async () => {
   await editor.page.locator('.statusbar-item', { hasText: 'mock' }).waitFor();
   await terminal.waitFor({ state: 'detached' });
   expect(mock.calls[0].headers.authorization).toEqual([`Bearer ${TOKEN}`]);
+});
+
+test('asks for a password once, if the kubeconfig has no login', async () => {
+  const KUBECONFIG = path.join(temporaryFolder(), 'kubeconfig');
+  const mock = await startMockCluster(KUBECONFIG, [], createCertificate('server'));
+  onTestFinished(() => mock.stop());
+  mock.logInAs({});
+  mock.intercept = wantPassword({ username: 'jo', password: 'open sesame' });
+  const files = { 'deny.yaml': yaml(defaultDeny('web')) };
+  const editor = await openWorkbench({ files, open: 'deny.yaml', env: { KUBECONFIG } });
+  const [username, password] = ['Username', 'Password'].map((name) => editor.page.getByPlaceholder(name));
+
+  await editor.runCommand('JobNet: Connect to Cluster');
+  await editor.pick('mock');
+  await username.fill('jo');
+  await username.press('Enter');
+  await password.fill('open sesame');
+  expect(await password.getAttribute('type')).toBe('password');
+  await editor.screenshot('cluster-password');
+  await password.press('Enter');
+  await editor.page.locator('.statusbar-item', { hasText: 'mock' }).waitFor();
+
+  await editor.runCommand('JobNet: Validate on Cluster');
+  await expect.poll(() => mock.calls.at(-1)).toMatchObject({ method: 'POST' });
 });

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { describeError } from '../../util/words';
 import type { Context } from './contexts';
 import type { CredentialCache } from './login';
-import type { LoginConsole } from './login-program';
+import type { LoginConsole } from './login-console';
 import type { Exchange, Transport } from './transport';
 
 /** The options for `pMap` that keep many requests from flooding the API server. */

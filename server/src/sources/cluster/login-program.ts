@@ -12,8 +12,9 @@ import * as z from 'zod';
 import { pluralise } from '../../util/words';
 import { parseFirstDocument } from './first-document';
 import type { UserEntry } from './kubeconfig';
+import type { LoginOptions } from './login-console';
 import type { Launch } from './login-shells';
-import { captureInTerminal, type OpenTerminal } from './login-terminal';
+import { captureInTerminal } from './login-terminal';
 import { findProgram } from './search-path';
 
 /** How long a person gets to log in. A device code is valid for about as long. */
@@ -25,25 +26,6 @@ const NEEDS_TERMINAL =
   'its program needs a terminal (interactiveMode: Always). Use one, or set IfAvailable and log in with kubectl first';
 
 export type LoginProgram = NonNullable<UserEntry['exec']>;
-
-/** How a login program reaches the person who runs JobNet. */
-export interface LoginConsole {
-  /** Whether the program may use the standard input and standard error of this process. */
-  readonly isTerminal: boolean;
-  /** Gets what the program prints for a person, such as a device code, piece by piece as it comes. */
-  show(text: string): void;
-  /** Gives the program a terminal of its own. */
-  readonly openTerminal?: OpenTerminal | undefined;
-  /** Learns that a program which may ask questions has failed with no terminal. */
-  onTerminalMissed?(): void;
-}
-
-export interface LoginOptions {
-  readonly loginConsole?: LoginConsole | undefined;
-  /** The limit, in seconds, on a program that gives no sign of waiting for a person. */
-  readonly timeout?: number | undefined;
-  readonly signal: AbortSignal;
-}
 
 const OUTPUT = z.object({
   status: z.object({

@@ -2,7 +2,8 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { ResolvedContext } from './contexts';
 import { readNamedFile, type ClusterEntry, type UserEntry } from './kubeconfig';
-import { runLoginProgram, type Credential, type LoginOptions, type LoginProgram } from './login-program';
+import type { LoginOptions, Password } from './login-console';
+import { runLoginProgram, type Credential, type LoginProgram } from './login-program';
 import { obtainIdToken } from './oidc';
 import { findPrivateKey, listCertificates } from './pem';
 
@@ -14,15 +15,16 @@ export interface ClientIdentity {
   readonly key?: string | undefined;
 }
 
-/**
- * Credentials from login programs, by the program and its input. A front end keeps one, so that nobody logs in twice.
- */
-export type CredentialCache = Map<string, Credential>;
+/** What login programs printed and what people typed. A front end keeps one, so that nobody logs in twice. */
+export type CredentialCache = Map<string, Credential & Partial<Password>>;
 
 export class Login {
   /** The run of the login program that is under way, which all calls wait for. */
   private running: Promise<Credential> | undefined;
-  private hasRun = false;
+  /** The question for a password, which is only asked once. */
+  private asking: Promise<void> | undefined;
+  /** Whether the cached credential was obtained for these calls, and is not left from earlier ones. */
+  private isFresh = false;
   /** Calls at the same time share one renewal, since a refresh token may only work once. */
   private idToken: Promise<string> | undefined;
 
@@ -42,16 +44,18 @@ export class Login {
   }
 
   /** What to do when the server refuses an identity. */
-  suggestRemedy({ headers, cert }: ClientIdentity): string {
+  suggestRemedy(identity: ClientIdentity): string {
     if (this.resolved.address.protocol === 'http:')
       return 'As with kubectl, credentials are only sent to an https:// server';
-    return (headers?.Authorization ?? cert) ? 'Log in again' : 'Give its user credentials in the kubeconfig';
+    return isAnonymous(identity) ? 'Give its user credentials in the kubeconfig' : 'Log in again';
   }
 
-  /** Forgets a credential that the server refused. True if it was left from earlier, so a new login is worth a try. */
-  discardCredential(): boolean {
-    const { exec } = this.resolved.user;
-    return !!exec && this.cache.delete(this.getKey(exec)) && !this.hasRun;
+  /** Forgets a credential that the server refused, or asks for a password if none was sent. True if a new try may succeed. */
+  async recoverFromRefusal(refused: ClientIdentity): Promise<boolean> {
+    if (!isAnonymous(refused)) return this.cache.delete(this.getKey()) && !this.isFresh;
+    if (this.resolved.address.protocol === 'http:') return false;
+    await (this.asking ??= this.askForPassword());
+    return this.cache.has(this.getKey());
   }
 
   private async authenticate(): Promise<ClientIdentity> {
@@ -62,7 +66,11 @@ export class Login {
     const provider = user['auth-provider'];
     if (provider && !headers)
       return { headers: toBearerHeaders(await this.askProvider(provider.name)), ...certificate };
-    if (!user.exec || headers || cert) return { headers, ...certificate };
+    if (headers || cert) return { headers, ...certificate };
+    if (!user.exec) {
+      const { username = '', password = '' } = this.cache.get(this.getKey()) ?? {};
+      return { headers: toBasicHeaders(username, password) };
+    }
     const { token, clientCertificateData, clientKeyData } = await this.obtainCredential(user.exec);
     return {
       headers: toBearerHeaders(token ?? ''),
@@ -79,21 +87,37 @@ export class Login {
   }
 
   private async obtainCredential(program: LoginProgram): Promise<Credential> {
-    const key = this.getKey(program);
+    const key = this.getKey();
     const cached = this.cache.get(key);
     if (cached && !(Date.parse(cached.expirationTimestamp ?? '') <= Date.now())) return cached;
     const cluster = program.provideClusterInfo ? describeCluster(this.resolved.cluster) : undefined;
     this.running ??= runLoginProgram(program, cluster, this.options).then((credential) => {
       this.cache.set(key, credential);
-      [this.running, this.hasRun] = [undefined, true];
+      [this.running, this.isFresh] = [undefined, true];
       return credential;
     });
     return this.running;
   }
 
-  private getKey(program: LoginProgram): string {
-    return JSON.stringify([program, this.resolved.cluster]);
+  private async askForPassword(): Promise<void> {
+    const { loginConsole, signal } = this.options;
+    const { name, server } = this.resolved.context;
+    const reason = `${server} wants a login, and the kubeconfig has none for "${name}".`;
+    const typed = await loginConsole?.askForPassword?.(reason, signal);
+    if (!typed?.username) return;
+    this.cache.set(this.getKey(), typed);
+    this.isFresh = true;
   }
+
+  /** A program's credential holds wherever it gets the same input, and a password only for the context that asked. */
+  private getKey(): string {
+    const { context, cluster, user } = this.resolved;
+    return JSON.stringify([user.exec ?? context.name, cluster]);
+  }
+}
+
+function isAnonymous({ headers, cert }: ClientIdentity): boolean {
+  return !(headers?.Authorization ?? cert);
 }
 
 /** Reads a certificate or a key, which is given as a file, or in base64 in the field of the same name with `-data`. */

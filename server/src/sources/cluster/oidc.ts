@@ -6,7 +6,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import * as z from 'zod';
 import { requireContext, type ResolvedContext } from './contexts';
-import type { LoginOptions } from './login-program';
+import type { LoginOptions } from './login-console';
 import { findProgram } from './search-path';
 
 /** How long before its end a token counts as expired, as in client-go. */

@@ -9,7 +9,7 @@ import ipaddr from 'ipaddr.js';
 import { describeError, pluralise } from '../../util/words';
 import { requireContext, type Context, type ResolvedContext } from './contexts';
 import { Login, readPem, type ClientIdentity, type CredentialCache } from './login';
-import type { LoginOptions } from './login-program';
+import type { LoginOptions } from './login-console';
 import { listCertificates, listTrustAnchors } from './pem';
 import { chooseProxy, createProxyAgent, getHost } from './proxy';
 import { canReadSystemRoots, listSystemRoots } from './system-roots';
@@ -48,6 +48,7 @@ export class Transport {
   private readonly authority: string | undefined;
   private readonly trust: ConnectionOptions;
   private readonly routes = new Map<string, Route>();
+  private isAdmitted = false;
 
   /** @param timeout The limit on each call, in seconds. */
   constructor(
@@ -75,8 +76,12 @@ export class Transport {
   async send(url: URL, body: string | undefined): Promise<Exchange> {
     const identity = await this.identify();
     const exchange = await this.exchange(url, body, identity, this.context.server);
-    if (exchange.response.statusCode !== 401) return exchange;
-    if (this.login.discardCredential()) return this.send(url, body);
+    const { statusCode } = exchange.response;
+    // The first call lists the APIs, which every account may do. So there a 403 refuses the login, and not the call.
+    const isRefused = statusCode === 401 || (statusCode === 403 && !this.isAdmitted);
+    this.isAdmitted ||= statusCode === 200;
+    if (isRefused && (await this.login.recoverFromRefusal(identity))) return this.send(url, body);
+    if (statusCode !== 401) return exchange;
     throw new Error(
       `the login to "${this.context.name}" has expired or was refused. ${this.login.suggestRemedy(identity)}`,
     );
