@@ -250,6 +250,19 @@ test("completion in Calico's selectors and ports", async () => {
   expect(await rule('destination:\n        ports:\n          - ¦')).toEqual(['- 8080', '- http']);
 });
 
+test('completion in a Calico selector of several lines', async () => {
+  const editor = await startServer({ ...FILES, 'other.yaml': deployment('tools/other') });
+  const spec = (text: string) => complete(editor, `${CALICO}spec:\n  ${text}\n  types: [Ingress]\n`);
+  expect(await spec('selector: >-\n    app == ¦')).toEqual(["app == 'api'", "app == 'web'"]);
+  expect(await spec("selector: | # Both.\r\n    app == 'api' ||\r\n\r\n    has(a¦)")).toContain('has(app)');
+  expect(await spec("selector: >\n    app in {'api',\n      'w¦'}")).toContain("'web'}");
+  expect(await spec("selector: >-\n    app == 'api'\n    ¦")).toEqual([]);
+  const source = "namespaceSelector: >-\n          projectcalico.org/name == 'tools'\n        selector: app == ¦";
+  expect(await spec(`ingress:\n    - action: Allow\n      source:\n        ${source}`)).toContain(
+    "selector: app == 'other'",
+  );
+});
+
 test('the preview frames a choice of namespaces, and takes a port of every protocol as one', async () => {
   const dns =
     '{toEndpoints: [{matchLabels: {io.kubernetes.pod.namespace: kube-system, k8s-app: kube-dns}}], toPorts: [{ports: [{port: "53"}]}]}';

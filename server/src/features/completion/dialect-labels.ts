@@ -39,7 +39,7 @@ export function suggestDialectLabels(site: Site): Suggestion[] | undefined {
 export function suggestSelectorText(site: Site): Suggestion[] | undefined {
   const { field, role, inner, resource } = site;
   const syntax = findSyntax(resource);
-  const [, quote, before = ''] = /^(["']?)(.*)$/.exec(inner.before) ?? [];
+  const [, quote, before = ''] = /^(["']?)(.*)$/s.exec(inner.before) ?? [];
   const unescaped = quote === "'" ? before.replaceAll("''", "'") : before.replaceAll('\\"', '"');
   const slot = role === 'value' ? syntax?.findSlot?.(field, unescaped) : undefined;
   if (!syntax || !slot) return undefined;

@@ -50,9 +50,10 @@ export function findCompletions(
   options: CompletionOptions,
 ): Completions | undefined {
   const { file, offset } = place;
+  const ignored = completeIgnoredRules(place);
+  if (ignored) return ignored;
   const outline = findOutlineAt(file, offset);
-  if (!outline) return completeIgnoredRules(place);
-  if (!options.isAsked && isIndenting(place)) return undefined;
+  if (!outline || (!options.isAsked && isIndenting(place))) return undefined;
   // `protocol:` wants a space and a value, but `k8s:` begins a key. Some editors ask at a colon by themselves.
   const spaced = touchesMark(place) ? findOutlineAt(file, offset, ' ') : undefined;
   const values = spaced && completeWord(spaced, place, workspace, { ...options, isAsked: false });

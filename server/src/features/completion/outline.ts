@@ -60,7 +60,7 @@ interface Frame {
 type Tree = Record<Step, unknown>;
 
 /**
- * Works out what is at an offset. Undefined in a comment, in a block scalar, and after a finished value.
+ * Works out what is at an offset. Undefined in a comment, and after a finished value.
  * @param lead Spaces or a dash, to read as if they were typed before the cursor.
  */
 export function findOutlineAt(file: SourceFile, offset: number, lead = ''): Outline | undefined {
@@ -107,7 +107,7 @@ export function findOutlineAt(file: SourceFile, offset: number, lead = ''): Outl
       // An empty selector means something.
       putAtPath(tree, path, Object.create(null) as Json);
     } else if (isValue || isItem) {
-      putAtPath(tree, path, /^["']/.test(token.text) ? unquoteText(token.text) : resolvePlain(token.text));
+      putAtPath(tree, path, /^["']/.test(token.text) ? unquoteText(token.text) : resolvePlain(token.text.trim()));
     }
   }
 

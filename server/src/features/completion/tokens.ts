@@ -1,7 +1,7 @@
 /** Cuts YAML or JSON into tokens, line by line, so that a mistake on one line does not spoil the next. */
 
 export interface LineToken {
-  /** A key is a scalar before a colon. */
+  /** A key is a scalar before a colon. The text of a block scalar is all that follows the line of its header. */
   readonly kind: 'key' | 'scalar' | '-' | '{' | '}' | '[' | ']' | ',';
   readonly text: string;
   readonly start: number;
@@ -21,11 +21,9 @@ const EMPTY_LINE = /^(?:---|\s*\{\{.*\}\}\s*$)/;
 
 /** @param isInFlow Asked before each scalar, since brackets and commas only end one inside brackets. */
 export function* tokeniseLines(text: string, isInFlow: () => boolean): Generator<LineToken> {
-  let blockScalarAt = Infinity;
+  let blockScalarEnd = 0;
   for (const { 0: line, index } of text.matchAll(/[^\r\n]+/g)) {
-    const indent = line.search(/\S/);
-    if (indent === -1 || indent > blockScalarAt || EMPTY_LINE.test(line)) continue;
-    blockScalarAt = Infinity;
+    if (index < blockScalarEnd || EMPTY_LINE.test(line)) continue;
     const read = (pattern: RegExp, at: number): string => {
       pattern.lastIndex = at;
       return pattern.exec(line)?.[0] ?? '';
@@ -35,7 +33,10 @@ export function* tokeniseLines(text: string, isInFlow: () => boolean): Generator
       const mark = read(MARK, column);
       const word = mark || read(QUOTED, column) || read(isInFlow() ? FLOW_PLAIN : BLOCK_PLAIN, column);
       if (previous && /^[|>][-+\d]*$/.test(word)) {
-        blockScalarAt = previous.column;
+        const start = index + line.length;
+        blockScalarEnd = findBlockEnd(text, start, previous.column);
+        const body = text.slice(start, blockScalarEnd);
+        if (body.trim()) yield { kind: 'scalar', text: body, start, column, startsLine: false };
         break;
       }
       const colon = mark ? '' : read(COLON, column + word.length);
@@ -45,4 +46,11 @@ export function* tokeniseLines(text: string, isInFlow: () => boolean): Generator
       column += Math.max(word.length + colon.length, 1);
     }
   }
+}
+
+/** Where the next line begins that is indented no deeper than a column. */
+function findBlockEnd(text: string, start: number, column: number): number {
+  const outdented = new RegExp(`^[ \\t]{0,${column}}\\S`, 'gm');
+  outdented.lastIndex = start;
+  return outdented.exec(text)?.index ?? text.length;
 }
