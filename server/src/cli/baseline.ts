@@ -6,10 +6,9 @@ import { findRefusalToReplace, printBaseline } from '../analysis/baseline/format
 import type { Finding } from '../analysis/findings/finding';
 import { readBaseline } from '../sources/baseline';
 import { findKind, readRegularFile } from '../sources/disk';
-import { toWorkspacePath } from '../sources/paths';
 import { writeTogether } from '../sources/write';
 import { unique } from '../util/collections';
-import { isWithin } from '../util/paths';
+import { isWithin, toWorkspacePath } from '../util/paths';
 import { formatList, pluralise } from '../util/words';
 import type { StaleEntry } from './formats/format';
 import type { Input } from './input';

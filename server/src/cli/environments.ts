@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { composeEnvironment, listUnplacedFiles, type Composition, type FileSource } from '../features/composition';
 import { findKind } from '../sources/disk';
-import { toWorkspacePath } from '../sources/paths';
-import { isWithin } from '../util/paths';
+import { isWithin, toWorkspacePath } from '../util/paths';
 import { addCommandWithInput, makeFormatOption, withInput, type Input, type InputOptions } from './input';
 import { describePlace, formatPath, printJson, printLines, toPrintedPlace } from './output';
 

@@ -5,7 +5,7 @@ import type { Workspace } from '../analysis/workspace';
 import type { Doubt } from '../manifests/doubt';
 import { findKind, loadFile, readText, STANDARD_INPUT } from '../sources/disk';
 import type { LoadOptions } from '../sources/load';
-import { toWorkspacePath } from '../sources/paths';
+import { toWorkspacePath } from '../util/paths';
 import { formatList } from '../util/words';
 import { addClusterOptions, joinCluster, type ClusterOptions } from './cluster';
 import { EXIT, formatPath, printWarning } from './output';

@@ -10,8 +10,8 @@ import {
   type Span,
   type Splice,
 } from '../manifests/source-file';
-import { toWorkspacePath } from '../sources/paths';
 import { groupBy } from '../util/collections';
+import { toWorkspacePath } from '../util/paths';
 import { CLUSTER_SCHEME } from './cluster-protocol';
 
 const UNTITLED_SCHEME = 'untitled';

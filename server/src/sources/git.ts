@@ -6,9 +6,8 @@ import { dirname, posix } from 'node:path';
 import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { withoutLogin } from '../rendering/remote';
-import { isWithin } from '../util/paths';
+import { isWithin, toWorkspacePath } from '../util/paths';
 import { resolveRealPath } from './disk';
-import { toWorkspacePath } from './paths';
 
 const MOST_OUTPUT_BYTES = 2 ** 30;
 const LINK_MODE = '120000';

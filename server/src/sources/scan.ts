@@ -3,10 +3,9 @@ import { posix } from 'node:path';
 import { isManifestName } from '../analysis/files/root';
 import { LIMITS } from '../manifests/limits';
 import { compareText } from '../util/collections';
-import { isWithin, listFoldersAbove } from '../util/paths';
+import { isWithin, listFoldersAbove, toWorkspacePath } from '../util/paths';
 import { describeReadError, findKind, resolveRealPath } from './disk';
 import { GitIgnores } from './git-ignores';
-import { toWorkspacePath } from './paths';
 
 /** The folders in which test runners keep their input, which is often wrong on purpose and is never deployed. */
 

@@ -2,9 +2,8 @@
 import fs from 'node:fs';
 import { posix } from 'node:path';
 import { watch, type FSWatcher } from 'chokidar';
-import { isWithin } from '../util/paths';
+import { isWithin, toWorkspacePath } from '../util/paths';
 import { GitIgnores } from './git-ignores';
-import { toWorkspacePath } from './paths';
 
 const POLL_INTERVAL_MS = 1000;
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { toWorkspacePath } from '../../../server/src/sources/paths';
 import { Scanner } from '../../../server/src/sources/scan';
+import { toWorkspacePath } from '../../../server/src/util/paths';
 import { temporaryFolder } from '../../support/folder';
 
 function found(files: Record<string, string>, below = '') {

@@ -4,9 +4,8 @@ import type { Coverage } from '../../analysis/coverage/coverage';
 import type { CoverageGap } from '../../analysis/coverage/gap-list';
 import type { Finding, SuppressedFinding } from '../../analysis/findings/finding';
 import { findKind } from '../../sources/disk';
-import { toWorkspacePath } from '../../sources/paths';
 import { findRepository } from '../../sources/scan';
-import { isWithin } from '../../util/paths';
+import { isWithin, toWorkspacePath } from '../../util/paths';
 import { formatList, pluralise } from '../../util/words';
 import type { Input } from '../input';
 

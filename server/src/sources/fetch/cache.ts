@@ -7,9 +7,9 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { ENTRY_HASH_LENGTH, ENTRY_PREFIX, makeRemoteKey, withoutLogin, type Remote } from '../../rendering/remote';
 import { sha256 } from '../../util/digest';
+import { toWorkspacePath } from '../../util/paths';
 import { hideUrlCredentials } from '../../util/url-credentials';
 import { findKind, readRegularFile } from '../disk';
-import { toWorkspacePath } from '../paths';
 import { confineLinks } from './links';
 
 /** Says which revision an entry of the cache holds. */

@@ -1,7 +1,6 @@
 import { posix, win32 } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { toWorkspacePath } from '../../../server/src/sources/paths';
-import { followPath, listFoldersAbove } from '../../../server/src/util/paths';
+import { followPath, listFoldersAbove, toWorkspacePath } from '../../../server/src/util/paths';
 
 const onWindows = (path) => toWorkspacePath(path, win32);
 
@@ -28,7 +27,10 @@ describe('paths on Windows', () => {
   it.each([
     ['ci\\baseline.json', 'C:/repo/ci/baseline.json'],
     ['D:\\ci\\baseline.json', 'D:/ci/baseline.json'],
-    ['\\\\files\\team\\baseline.json', '//files/team/baseline.json'],
+    ['d:/ci/baseline.json', 'D:/ci/baseline.json'],
+    ['\\ci\\baseline.json', 'C:/ci/baseline.json'],
+    ['\\\\files\\team\\baseline.json', '\\\\files\\team/baseline.json'],
+    ['//FILES/team/ci/../baseline.json', '\\\\files\\team/baseline.json'],
   ])('follows the written path %s', (written, expected) => {
     expect(followPath('C:/repo', written)).toBe(expected);
   });
