@@ -122,6 +122,32 @@ test('completes a peer from an application that is built apart', async () => {
   expect(await labelsAt(editor, `${peer}front}}\n      podSelector: {matchLabels: {app: ¦`, name)).toEqual(['web']);
 });
 
+test('completes the ends of a flow or a promise in .jobnet.yaml, from every environment', async () => {
+  const editor = await startServer({
+    ...FILES,
+    'web/kustomization.yaml': 'namespace: front\nresources: [web.yaml]\n',
+    'web/web.yaml': deployment('web'),
+  });
+  const [name, from] = ['.jobnet.yaml', 'never:\n  - to: {}\n    from:\n      '];
+  const destinations = 'destinations:\n  store: { addresses: [203.0.113.7], ports: [443] }\n';
+  await expectLabels(
+    editor,
+    [
+      [`${from}namespace: ¦`, ['front', 'ml', 'tools']],
+      [`${from}namespace: ml\n      labels: {app: ¦}`, ['api']],
+      [`${from}labels: {app: w¦}`, ['api', 'other', 'web']],
+      [`${from}labels: {ray.io/node-type: head, ray.io/group: ¦}`, ['headgroup']],
+      [`${from}namespace: front\n      labels:\n        app: web\n        ¦`, ['pod-template-hash']],
+      [`${from}except: [{namespaceLabels: {team: ¦}}]`, ['vision']],
+      [`${destinations}flows:\n  - to: {destination: ¦}`, ['store']],
+      ['peers:\n  scraper:\n    namespace: ¦', []],
+    ],
+    name,
+  );
+  const keys = await complete(editor, `${from}¦`, name);
+  expect(keys.find(({ label }) => label === 'namespace')?.command).toMatchObject({ title: 'Suggest' });
+});
+
 test('a number that is typed stays that number', async () => {
   const ports = [
     { name: 'tcp-8080', containerPort: 8080 },
@@ -193,4 +219,14 @@ test('stays quiet where it has no business', async () => {
     ['name: ci\nkind: ¦', []],
     [`${SERVICE}  ingress:\n    - ¦`, []],
   ]);
+});
+
+test('completes the end of a promise while its keys keep the analysis of a large workspace behind', async () => {
+  const names = Array.from({ length: 150 }, (_, at) => `app-${at}`);
+  const editor = await startServer(Object.fromEntries(names.map((name) => [`${name}.yaml`, deployment(name)])));
+  const [name, text] = ['.jobnet.yaml', 'never:\n  - to:\n      namespace: m'];
+  await complete(editor, '¦', name);
+  await Promise.all([editor.type(name, text.slice(0, -1)), editor.type(name, text)]);
+  const params = { textDocument: { uri: editor.uri(name) }, position: editor.document(name).positionAt(text.length) };
+  expect(await editor.request('textDocument/completion', params)).toMatchObject({ items: [{ label: 'ml' }] });
 });

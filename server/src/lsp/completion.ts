@@ -33,13 +33,14 @@ export const registerCompletion: Feature = (session) => {
   const capabilities = client.capabilities.textDocument?.completion ?? {};
   session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
     const { uri } = textDocument;
-    // Each key in the settings starts the whole analysis over, and their completion needs none of it.
+    // Each key in the settings starts the whole analysis over, so their completion does not wait for it.
     const place = uri.endsWith(`/${CONFIG_FILE}`)
       ? session.findPlaceAt(uri, position)
       : await session.findPlaceAfterEdits(uri, position);
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,
+      earlierInventory: session.earlierInventory,
     });
     if (!found) return null;
     const taken = new Set(await yamlServer?.listCompletionLabels({ textDocument, position }));

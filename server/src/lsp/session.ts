@@ -1,6 +1,8 @@
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
+import { CONFIG_FILE } from '../config/schema';
+import { takeInventory, type Inventory } from '../features/completion/inventory';
 import { LabelHistory } from '../features/labels/history';
 import { openView, type CursorPlace } from '../features/view';
 import { isUntitledPath, toOffset, type SourceFile } from '../manifests/source-file';
@@ -38,6 +40,8 @@ export class Session {
   readonly open = new Map<string, string>();
   /** The file that was opened or changed in an editor last. */
   typingIn: string | undefined;
+  /** Serves completion while keys in the settings keep starting the analysis over. */
+  earlierInventory: Inventory | undefined;
   private readonly shutdown = new AbortController();
   private readonly loggedFailures = new Set<string>();
   private readonly diskListeners: ((path: string) => void)[] = [];
@@ -51,7 +55,10 @@ export class Session {
     // Older clients name one folder in a field that the protocol has since deprecated.
     const { rootUri } = client as { rootUri?: string | null };
     this.workspace = this.useFolders(client.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));
-    this.background.onSettled(() => this.logRecordedFailures());
+    this.background.onSettled(() => {
+      this.earlierInventory = undefined;
+      this.logRecordedFailures();
+    });
   }
 
   /** Starts over with an empty workspace. */
@@ -99,6 +106,8 @@ export class Session {
     this.typing.onEdited(path, this.open.get(path), text);
     this.open.set(path, text);
     this.typingIn = path;
+    if (path.endsWith(`/${CONFIG_FILE}`))
+      this.earlierInventory = takeInventory(this.workspace) ?? this.earlierInventory;
     this.workspace.setFile(path, text, { typing: true });
     this.background.onChanged();
   }

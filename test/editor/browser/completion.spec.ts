@@ -92,6 +92,22 @@ test('types a working policy for a job key by key, with completion alone', async
   expect([10001, 8265].map((port) => result.reach(NOTEBOOK, HEAD, port))).toEqual(['allowed', 'denied']);
 });
 
+test('types a promise into .jobnet.yaml with completion alone', async () => {
+  const editor = await openWorkbench({ files: { ...FILES, '.jobnet.yaml': '' }, open: 'ray.yaml' });
+  await editor.page.locator('.codelens-decoration a', { hasText: 'unprotected' }).waitFor();
+  await editor.openFile('.jobnet.yaml');
+  await editor.page.locator('.editor-group-container .view-lines').click();
+  const { choose, list } = typistIn(editor);
+  await choose('never');
+  await choose('to', 'to');
+  await choose('labels');
+  await list.getByText('ray.io/cluster').waitFor();
+  await editor.screenshot('completion-promise');
+  await choose('app', 'app');
+  await choose('notebook', '');
+  await expect.poll(() => editor.editorText()).toBe('never:\n  - to:\n      labels:\n        app: notebook');
+});
+
 test('keeps a port that is typed, though a longer one is on offer', async () => {
   const start = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: { name: web, namespace: ml }\n';
   const policy = `${start}spec:\n  podSelector: { matchLabels: { app: notebook } }\n  ingress:\n    - ports:\n        - port:`;

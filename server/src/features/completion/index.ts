@@ -19,7 +19,7 @@ import { completeRules } from './rule-snippets';
 import { completeSettings } from './settings';
 import { findSite } from './site';
 import { completeStructure } from './structure';
-import { maskDigits, type Completion, type Site, type Suggestion } from './suggestion';
+import { maskDigits, type Completion, type CompletionOptions, type Site, type Suggestion } from './suggestion';
 import { addSeparators, writeSuggestion } from './writing';
 
 /** The providers that suggest the labels, names and ports that the workspace has. */
@@ -37,11 +37,6 @@ export interface Completions {
   readonly items: readonly Completion[];
   /** The list is cut short, and typing on may bring up other items. */
   readonly isCut?: boolean;
-}
-
-export interface CompletionOptions {
-  /** The user asked for the list, or began a word. Otherwise a space opened it. */
-  readonly isAsked: boolean;
 }
 
 export function findCompletions(
@@ -78,7 +73,7 @@ function completeWord(
 
   const structure =
     posix.basename(place.file.path) === CONFIG_FILE
-      ? completeSettings(outline, workspace.getRoot(place.file.path).config, options.isAsked)
+      ? completeSettings(outline, workspace, options)
       : completeFromSchema(outline, site, options.isAsked);
   if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
     const { items, isCut } = completePolicies(outline, place, workspace);
