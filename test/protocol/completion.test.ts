@@ -197,16 +197,17 @@ test('completes the header of a policy whose body is written', async () => {
   expect(await labelsAt(editor, 'apiVersion: ¦\nkind: Service\nmetadata:\n  name: new\nspec: {}')).toEqual([]);
 });
 
-test.for([true, false])('with labelDetailsSupport %j, no label over 20 characters has details', async (support) => {
-  const [fitting, long] = ['a'.repeat(20), 'b'.repeat(21)];
-  const editor = launchServer({ 'namespaces.yaml': [namespace(fitting), namespace(long)] });
+test.for([true, false])('with labelDetailsSupport %j, a detail leaves room for its label', async (support) => {
+  const labels = { a: 'x', ['b'.repeat(30)]: 'x', ['c'.repeat(35)]: 'x' };
+  const editor = launchServer({ 'namespace.yaml': namespace('machine-learning', labels) });
   const textDocument = { completion: { completionItem: { labelDetailsSupport: support } } };
   await editor.initialize({}, undefined, { capabilities: { ...CAPABILITIES, textDocument } });
-  const items = await complete(editor, POLICY.replace('namespace: ml', 'namespace: ¦'));
-  expect(items.slice(0, 2).map(({ label, detail, labelDetails }) => [label, detail, labelDetails])).toEqual([
-    [fitting, 'namespace', support ? { description: 'namespace' } : undefined],
-    [long, 'namespace', undefined],
-  ]);
+  const text = `${POLICY}  ingress: [{from: [{namespaceSelector: {matchLabels: {¦`;
+  const items = (await complete(editor, text)).slice(0, 3);
+  expect(items.map(({ detail }) => detail)).toEqual(Array(3).fill('on machine-learning'));
+  expect(items.map(({ labelDetails }) => labelDetails?.description)).toEqual(
+    support ? ['on machine-learning', 'on machine-lear…', undefined] : [undefined, undefined, undefined],
+  );
 });
 
 test('stays quiet where it has no business', async () => {

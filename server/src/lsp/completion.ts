@@ -23,8 +23,9 @@ const KINDS = {
   snippet: CompletionItemKind.Snippet,
 } satisfies Record<Completion['kind'], CompletionItemKind>;
 
-/** Beside a longer label, a detail would cut off the end that tells it from the others. */
-const LONGEST_WITH_DETAIL = 20;
+/** The characters that fit in a row of the list. Past that, an editor cuts off the label as well as its detail. */
+const ROW_WIDTH = 46;
+const LEAST_ROOM_FOR_DETAIL = 12;
 
 const SUGGEST_AGAIN = { title: 'Suggest', command: 'editor.action.triggerSuggest' };
 
@@ -75,8 +76,7 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
     label,
     detail,
     // The detail shows only on the row in focus, and a list of ports says little without their names.
-    labelDetails:
-      labelDetailsSupport && detail !== '' && label.length <= LONGEST_WITH_DETAIL ? { description: detail } : undefined,
+    labelDetails: labelDetailsSupport ? fitDetail(item) : undefined,
     kind: KINDS[kind],
     documentation: kind === 'snippet' ? text : help,
     // Editors filter by the text that is replaced, which may begin with a quote.
@@ -86,6 +86,12 @@ function toItem(item: Completion, replaces: Span, capabilities: CompletionClient
     textEdit: { range: toRange(replaces), newText: isSnippet ? newText : fitLineEnds(newText) },
     additionalTextEdits: also && [{ range: toRange(also), newText: fitLineEnds(also.text) }],
   };
+}
+
+function fitDetail({ label, detail }: Completion): CompletionItem['labelDetails'] {
+  const room = ROW_WIDTH - label.length;
+  if (detail === '' || room < LEAST_ROOM_FOR_DETAIL) return undefined;
+  return { description: detail.length <= room ? detail : `${detail.slice(0, room - 1)}…` };
 }
 
 function toSnippet({ text, tail = '', blank }: Completion): string {
