@@ -256,6 +256,7 @@ test('completion in a Calico selector of several lines', async () => {
   expect(await spec('selector: >-\n    app == ¦')).toEqual(["app == 'api'", "app == 'web'"]);
   expect(await spec("selector: | # Both.\r\n    app == 'api' ||\r\n\r\n    has(a¦)")).toContain('has(app)');
   expect(await spec("selector: >\n    app in {'api',\n      'w¦'}")).toContain("'web'}");
+  expect(await spec('selector: >-\n  {{- if .Values.web }}\n    app == ¦\n  {{- end }}')).toContain("app == 'web'");
   expect(await spec("selector: >-\n    app == 'api'\n    ¦")).toEqual([]);
   const source = "namespaceSelector: >-\n          projectcalico.org/name == 'tools'\n        selector: app == ¦";
   expect(await spec(`ingress:\n    - action: Allow\n      source:\n        ${source}`)).toContain(

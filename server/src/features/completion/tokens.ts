@@ -48,9 +48,9 @@ export function* tokeniseLines(text: string, isInFlow: () => boolean): Generator
   }
 }
 
-/** Where the next line begins that is indented no deeper than a column. */
+/** Where the next line begins that is indented no deeper than a column. A template's action may stand anywhere. */
 function findBlockEnd(text: string, start: number, column: number): number {
-  const outdented = new RegExp(`^[ \\t]{0,${column}}\\S`, 'gm');
+  const outdented = new RegExp(`^[ \\t]{0,${column}}(?!\\{\\{)\\S`, 'gm');
   outdented.lastIndex = start;
   return outdented.exec(text)?.index ?? text.length;
 }
