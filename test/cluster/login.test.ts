@@ -112,6 +112,16 @@ describeWithPrograms('a login', ['openssl'], () => {
     expect(tokens()).toEqual(['1', '1', '1', '2']);
   });
 
+  test('is kept if the server forbids a call', async () => {
+    const { mock, runs, call, tokens } = await start();
+    const credentials = new Map();
+    mock.logInAs(runs(counting()));
+    mock.intercept = () => ({ status: 403 });
+    await call({ credentials });
+    await call({ credentials });
+    expect(tokens()).toEqual(['1', '1']);
+  });
+
   test('is renewed once it has expired', async () => {
     const { mock, runs, call, tokens } = await start();
     const credentials = new Map();

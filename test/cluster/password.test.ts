@@ -49,13 +49,26 @@ describeWithPrograms('a password', ['openssl'], () => {
     expect(askForPassword).toHaveBeenCalledTimes(2);
   });
 
-  test('is asked for once, however many calls are refused', async () => {
+  test.each([401, 403])('is asked for once, if anyone may list the APIs and later calls get a %i', async (status) => {
     const { mock, askForPassword, call } = await start();
-    mock.intercept = (each) => (each.url.pathname === '/apis' ? undefined : wantPassword(RIGHT)(each));
-    askForPassword.mockResolvedValueOnce({ ...RIGHT, password: 'wrong' });
-    await expect(call('/api/v1', '/api/v1')).rejects.toThrow('has expired or was refused');
+    mock.intercept = (each) => (each.url.pathname === '/apis' ? undefined : wantPassword(RIGHT, status)(each));
     expect(await call('/api/v1', '/api/v1', '/api/v1')).toEqual([200, 200, 200, 200]);
+    expect(askForPassword).toHaveBeenCalledOnce();
+  });
+
+  test('that is wrong ends the work, and is not kept', async () => {
+    const { askForPassword, call } = await start();
+    askForPassword.mockResolvedValueOnce({ ...RIGHT, password: 'wrong' });
+    await expect(call()).rejects.toThrow('has expired or was refused');
+    expect(await call()).toEqual([200]);
     expect(askForPassword).toHaveBeenCalledTimes(2);
+  });
+
+  test('is kept if its user may not read something', async () => {
+    const { mock, askForPassword, call } = await start();
+    mock.intercept = (each) => (each.url.pathname === '/apis' ? wantPassword(RIGHT)(each) : { status: 403 });
+    expect([await call('/api/v1'), await call()]).toEqual([[200, 403], [200]]);
+    expect(askForPassword).toHaveBeenCalledOnce();
   });
 
   test('may be declined', async () => {
@@ -75,15 +88,12 @@ describeWithPrograms('a password', ['openssl'], () => {
     expect(mock.calls.map(({ headers }) => headers.authorization)).toEqual([undefined]);
   });
 
-  test('is not asked for without TLS, beside a token, or for what an admitted user may not read', async () => {
+  test('is not asked for without TLS, or beside a token', async () => {
     const plain = await start({ tls: false });
     await expect(plain.call()).rejects.toThrow('credentials are only sent to an https:// server');
     const { mock, askForPassword, call } = await start();
     mock.logInAs({ token: TOKEN });
     await expect(call()).rejects.toThrow('Log in again');
-    mock.logInAs({});
-    mock.intercept = ({ url }) => (url.pathname === '/apis' ? undefined : { status: 403 });
-    expect(await call('/api/v1')).toEqual([200, 403]);
     expect([plain.askForPassword.mock.calls, askForPassword.mock.calls]).toEqual([[], []]);
   });
 });
@@ -122,10 +132,54 @@ describe.runIf(process.platform === 'linux')('in a terminal', () => {
       expect(await ended).toMatchObject({ status: 0 });
     });
 
-    test.each(['\x03', '\x04'])('is declined by the key %j', async (key) => {
+    test('lets Ctrl+C end the command, and leaves the terminal as it was', async () => {
+      const script = 'trap : INT; "$@"; echo "status $?"; stty -a';
+      const { answer, ended } = await open([
+        'sh',
+        '-c',
+        script,
+        'sh',
+        process.execPath,
+        CLI,
+        'check',
+        '--cluster',
+        '.',
+      ]);
+      await answer('Username: ', 'jo\r');
+      await answer('Password: ', '\x03');
+      expect((await ended).screen).toMatch(/Password: status 130[^]* echo /);
+    });
+
+    test('is still awaited after Ctrl+Z and fg', async () => {
+      const script = '"$@"; fg; echo "status $?"';
+      const { answer, ended } = await open(['bash', '-m', '-c', script, 'bash', process.execPath, CLI, 'compare', '.']);
+      await answer('Username: ', 'jo\r');
+      await answer('Password: ', '\x1a');
+      await answer('"$@"\r\nPassword: ', `${RIGHT.password}\r`);
+      expect((await ended).screen).toMatch(/Password: \r\n.*No connection changes[^]*status 0/s);
+    });
+
+    test('is not asked for where the question could not be seen', async () => {
+      const { ended } = await open(['sh', '-c', '"$@" 2>/dev/null', 'sh', process.execPath, CLI, 'compare', '.']);
+      expect(await ended).toEqual({ status: 2, screen: '' });
+    });
+
+    test('is no longer awaited once another call has failed', async () => {
+      const { mock, answer, ended } = await open([process.execPath, CLI, 'compare', '.']);
+      const isAsked = answer('Username: ', '');
+      mock.intercept = async ({ url }) => {
+        if (url.pathname === '/apis') return undefined;
+        if (url.pathname === '/api/v1') return { status: 401 };
+        await isAsked;
+        return { status: 429, headers: { 'Retry-After': '3600' } };
+      };
+      expect(await ended).toEqual({ status: 2, screen: expect.stringContaining('is too busy') });
+    });
+
+    test('is declined by Ctrl+D', async () => {
       const { mock, answer, ended } = await open([process.execPath, CLI, 'compare', '.']);
       await answer('Username: ', 'jo\r');
-      await answer('Password: ', key);
+      await answer('Password: ', '\x04');
       expect(await ended).toEqual({ status: 2, screen: expect.stringContaining('Give its user credentials') });
       expect(mock.calls).toHaveLength(1);
     });

@@ -25,6 +25,7 @@ export class Login {
   private asking: Promise<void> | undefined;
   /** Whether the cached credential was obtained for these calls, and is not left from earlier ones. */
   private isFresh = false;
+  private isAdmitted = false;
   /** Calls at the same time share one renewal, since a refresh token may only work once. */
   private idToken: Promise<string> | undefined;
 
@@ -45,17 +46,27 @@ export class Login {
 
   /** What to do when the server refuses an identity. */
   suggestRemedy(identity: ClientIdentity): string {
-    if (this.resolved.address.protocol === 'http:')
-      return 'As with kubectl, credentials are only sent to an https:// server';
+    const { address, user } = this.resolved;
+    if (address.protocol === 'http:') return 'As with kubectl, credentials are only sent to an https:// server';
+    if (user.tokenFile) return `Renew the token in ${user.tokenFile}`;
     return isAnonymous(identity) ? 'Give its user credentials in the kubeconfig' : 'Log in again';
   }
 
-  /** Forgets a credential that the server refused, or asks for a password if none was sent. True if a new try may succeed. */
-  async recoverFromRefusal(refused: ClientIdentity): Promise<boolean> {
-    if (!isAnonymous(refused)) return this.cache.delete(this.getKey()) && !this.isFresh;
-    if (this.resolved.address.protocol === 'http:') return false;
-    await (this.asking ??= this.askForPassword());
-    return this.cache.has(this.getKey());
+  /**
+   * Learns the server's answer to an identity. If that is a refusal, it forgets the credential, or asks for a password
+   * where there was none. True if the call may now succeed.
+   */
+  async reconsider(sent: ClientIdentity, status: number): Promise<boolean> {
+    const { address, user } = this.resolved;
+    this.isAdmitted ||= status === 200;
+    if (![401, 403].includes(status) || address.protocol === 'http:') return false;
+    if (isAnonymous(sent)) {
+      await (this.asking ??= this.askForPassword());
+      return this.cache.has(this.getKey());
+    }
+    // Some proxies answer a wrong password with 403. Otherwise that status is about the call, and not about the login.
+    const isRefused = status === 401 || (!user.exec && !this.isAdmitted);
+    return isRefused && this.cache.delete(this.getKey()) && !this.isFresh;
   }
 
   private async authenticate(): Promise<ClientIdentity> {

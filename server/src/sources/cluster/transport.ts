@@ -48,7 +48,6 @@ export class Transport {
   private readonly authority: string | undefined;
   private readonly trust: ConnectionOptions;
   private readonly routes = new Map<string, Route>();
-  private isAdmitted = false;
 
   /** @param timeout The limit on each call, in seconds. */
   constructor(
@@ -76,11 +75,8 @@ export class Transport {
   async send(url: URL, body: string | undefined): Promise<Exchange> {
     const identity = await this.identify();
     const exchange = await this.exchange(url, body, identity, this.context.server);
-    const { statusCode } = exchange.response;
-    // The first call lists the APIs, which every account may do. So there a 403 refuses the login, and not the call.
-    const isRefused = statusCode === 401 || (statusCode === 403 && !this.isAdmitted);
-    this.isAdmitted ||= statusCode === 200;
-    if (isRefused && (await this.login.recoverFromRefusal(identity))) return this.send(url, body);
+    const { statusCode = 0 } = exchange.response;
+    if (await this.login.reconsider(identity, statusCode)) return this.send(url, body);
     if (statusCode !== 401) return exchange;
     throw new Error(
       `the login to "${this.context.name}" has expired or was refused. ${this.login.suggestRemedy(identity)}`,
