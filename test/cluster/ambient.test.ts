@@ -1,6 +1,6 @@
 /** Kubeconfigs that name no server, tried with JobNet and with kubectl. Both must reach the same one. */
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -49,7 +49,9 @@ function testDefaults(unshare: string, command: string[]) {
       writeFileSync(kubeconfig, JSON.stringify(config));
       for (const each of [secure, plain]) each.calls.length = 0;
       const script = ['sh', '-c', 'mount --bind "$0" /var/run && exec "$@"', mounted];
-      await promisify(execFile)(unshare, ['--map-root-user', '--mount', ...script, ...command], {
+      // The root of a user namespace may read any file, so the client gives that up.
+      const asUser = [unshare, '--map-user=1000'];
+      await promisify(execFile)(unshare, ['--map-root-user', '--mount', ...script, ...asUser, ...command], {
         cwd: temporaryFolder(),
         // The mock stands in for localhost:8080, which belongs to whoever runs the tests.
         env: {
@@ -64,7 +66,14 @@ function testDefaults(unshare: string, command: string[]) {
       const [namespace] = url.pathname.split('/').slice(-2);
       return [url.origin, namespace, ...(headers.authorization ?? []), ...(headers['impersonate-user'] ?? [])];
     };
-    return { secure, plain, inPod, observe, trust: { 'certificate-authority-data': toBase64(certificate.cert) } };
+    return {
+      secure,
+      plain,
+      mounted,
+      inPod,
+      observe,
+      trust: { 'certificate-authority-data': toBase64(certificate.cert) },
+    };
   }
 
   test("in a pod, it leads to the pod's account and namespace", async () => {
@@ -80,6 +89,21 @@ function testDefaults(unshare: string, command: string[]) {
     const named = withContext({ cluster: { server: secure.server, ...trust }, user: { token: TOKEN } });
     expect(await observe(named, inPod)).toEqual([secure.server, 'home', `Bearer ${TOKEN}`]);
     expect(await observe(withContext({ user: { as: 'jo' } }), inPod)).toEqual([plain.server, 'home', 'jo']);
+  });
+
+  test("a pod's files that may not be read are no hindrance to a named server", async () => {
+    const { secure, mounted, inPod, observe, trust } = await start();
+    chmodSync(path.join(mounted, ACCOUNT, 'namespace'), 0);
+    const named = withContext({ cluster: { server: secure.server, ...trust }, user: { token: TOKEN } });
+    expect(await observe(named, inPod)).toEqual([secure.server, 'default', `Bearer ${TOKEN}`]);
+  });
+
+  test("the refusal of a pod's token is a failure", async () => {
+    const { secure, inPod, observe } = await start();
+    secure.intercept = () => ({ status: 401 });
+    await expect(observe({}, inPod)).rejects.toThrow(
+      /tried the pod's account: .* Renew the token in |must be logged in/,
+    );
   });
 
   test('elsewhere it leads to KUBERNETES_MASTER, with its own authority and user', async () => {

@@ -117,13 +117,16 @@ test('a server that drops out is named', async () => {
   expect(await failure()).toBe(`${mock.server} cannot be reached (ECONNRESET)`);
 });
 
-test('the failure of a default server says that the kubeconfig names none', async () => {
-  const { mock, kubeconfig, failure } = await start();
+test('a default server is named, whether or not it can be read', async () => {
+  const { mock, kubeconfig, read, failure } = await start();
   vi.stubEnv('KUBERNETES_MASTER', mock.server);
   writeFileSync(kubeconfig, 'current-context: ml\ncontexts: [{ name: ml, context: { namespace: ml } }]');
+  expect((await read()).notes).toContain(
+    `The kubeconfig selects no server, so JobNet used KUBERNETES_MASTER, at ${mock.server}.`,
+  );
   mock.intercept = () => ({ status: 404 });
   expect(await failure()).toBe(
-    `the kubeconfig has no server for the context "ml", and kubectl's default failed: ` +
+    'the kubeconfig selects no server, so JobNet tried KUBERNETES_MASTER: ' +
       `${mock.server} did not list its APIs (HTTP 404). Check the login`,
   );
 });

@@ -1,5 +1,5 @@
 /** What kubectl takes from its surroundings where a kubeconfig is silent: a pod's account, and a default server. */
-import { existsSync, readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 
 const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -25,9 +25,12 @@ export function findPodAccount(): PodAccount | undefined {
   };
 }
 
-export function getDefaultServer(): string {
-  const { KUBERNETES_MASTER: named = '' } = process.env;
-  return named || 'http://localhost:8080';
+/** @returns The address, and what a message calls it. */
+export function getDefaultServer(): { server: string; source: string } {
+  const { KUBERNETES_MASTER: server } = process.env;
+  return server
+    ? { server, source: 'KUBERNETES_MASTER' }
+    : { server: 'http://localhost:8080', source: "kubectl's default" };
 }
 
 /** Whether the surroundings name a server, so that reaching it is more than a guess. */
@@ -35,7 +38,13 @@ export function hasAmbientServer(): boolean {
   return !!process.env.KUBERNETES_MASTER || findPodAccount() !== undefined;
 }
 
+/** A file that only another user of the pod may read is of no use. */
 function findAccountFile(name: string): string | undefined {
   const file = `${ACCOUNT_FOLDER}/${name}`;
-  return existsSync(file) ? file : undefined;
+  try {
+    accessSync(file, constants.R_OK);
+    return file;
+  } catch {
+    return undefined;
+  }
 }

@@ -56,10 +56,10 @@ export async function withApi<T>(options: ApiOptions, work: (api: Api) => Promis
   try {
     return await work(api);
   } catch (error) {
-    const { name, isServerNamed } = api.context;
-    if (isServerNamed || signal.aborted) throw error;
-    const lack = `the kubeconfig has no server for the context "${name}"`;
-    throw new Error(`${lack}, and kubectl's default failed: ${describeError(error)}`, { cause: error });
+    const { fallback } = api.context;
+    if (fallback === undefined || signal.aborted) throw error;
+    const reason = `the kubeconfig selects no server, so JobNet tried ${fallback}: ${describeError(error)}`;
+    throw new Error(reason, { cause: error });
   } finally {
     ended.abort();
   }

@@ -14,8 +14,8 @@ export interface Context {
   readonly name: string;
   /** The server's address, without any credential that it holds. */
   readonly server: string;
-  /** False if the kubeconfig names no server, so that this is kubectl's default. */
-  readonly isServerNamed: boolean;
+  /** Where the server comes from if the kubeconfig names none, such as "the pod's account". */
+  readonly fallback: string | undefined;
   readonly namespace: string;
   readonly isCurrent: boolean;
 }
@@ -84,15 +84,14 @@ function resolveContext({ name, context }: ContextEntry, config: Kubeconfig): Re
     user: config.users.find((each) => each.name === context.user)?.user ?? BLANK_USER,
   };
   const pod = findPodAccount();
-  const isServerNamed = written.cluster.server !== '';
-  const { cluster, user } = isServerNamed ? written : fillInServer(written, pod);
+  const { cluster, user, fallback } = fillInServer(written, pod);
   const address = parseAddress(cluster.server.replace(ZONE, ''));
   if (!address || !['http:', 'https:'].includes(address.protocol)) return { fault: 'no valid server' };
   return {
     context: {
       name,
       server: address.origin + address.pathname.replace(/\/+$/, ''),
-      isServerNamed,
+      fallback,
       namespace: [context.namespace, pod?.namespace].find(Boolean) ?? 'default',
       isCurrent: name === config['current-context'],
     },
@@ -103,13 +102,15 @@ function resolveContext({ name, context }: ContextEntry, config: Kubeconfig): Re
   };
 }
 
-function fillInServer({ cluster, user }: Entries, pod: PodAccount | undefined): Entries {
-  const server = getDefaultServer();
+function fillInServer({ cluster, user }: Entries, pod: PodAccount | undefined): Entries & Pick<Context, 'fallback'> {
+  if (cluster.server) return { cluster, user, fallback: undefined };
+  const { server, source } = getDefaultServer();
   // A pod's account replaces both entries, so it is only taken if nothing in them bears on the default server.
   const areEntriesUsed = parseAddress(server)?.protocol === 'https:' || cluster['proxy-url'] !== '' || user.as !== '';
-  if (!pod || areEntriesUsed) return { cluster: { ...cluster, server }, user };
+  if (!pod || areEntriesUsed) return { cluster: { ...cluster, server }, user, fallback: source };
   return {
     cluster: { ...BLANK_CLUSTER, server: pod.server, 'certificate-authority': pod.authorityFile ?? '' },
     user: { ...BLANK_USER, tokenFile: pod.tokenFile },
+    fallback: "the pod's account",
   };
 }

@@ -11,6 +11,7 @@ import type { ServedName } from '../../policy/syntax';
 import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { formatList } from '../../util/words';
 import { FEW_AT_ONCE, withApi, type Api, type ApiOptions } from './api';
+import type { Context } from './contexts';
 import { Discovery, getCollectionPath, splitType, type Discovered, type Served } from './discovery';
 
 /** All the types that JobNet ever lists in a cluster. */
@@ -72,7 +73,7 @@ export function readCluster(interest: Interest, options: ApiOptions): Promise<Sn
       apiServer,
       dnsPods,
       unread: unread.map(({ type, namespace }) => ({ type, namespace })),
-      notes: listNotesOn(unread, hidden, missing),
+      notes: [...listNotesOnContext(api.context), ...listNotesOn(unread, hidden, missing)],
     };
   });
 }
@@ -162,6 +163,11 @@ async function readDnsPods(api: Api): Promise<LiveObject[] | undefined> {
     ({ metadata }) => metadata.name,
   );
   return pods.length > 0 || results.every(({ objects }) => objects) ? pods : undefined;
+}
+
+/** A user who forgot to choose a context must learn which cluster was read. */
+function listNotesOnContext({ fallback, server }: Context): string[] {
+  return fallback === undefined ? [] : [`The kubeconfig selects no server, so JobNet used ${fallback}, at ${server}.`];
 }
 
 function listNotesOn(unread: readonly Listing[], hidden: readonly string[], missing: readonly string[]): string[] {
