@@ -41,7 +41,7 @@ export const registerCompletion: Feature = (session) => {
     if (!place) return null;
     const found = findCompletions(place, session.workspace, {
       isAsked: context?.triggerKind !== CompletionTriggerKind.TriggerCharacter,
-      earlierInventory: session.earlierInventory,
+      earlierCandidates: session.earlierCandidates,
     });
     if (!found) return null;
     const taken = new Set(await yamlServer?.listCompletionLabels({ textDocument, position }));

@@ -2,7 +2,7 @@ import type { Connection, InitializeParams, Position, ServerCapabilities } from 
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
 import { CONFIG_FILE } from '../config/schema';
-import { takeInventory, type Inventory } from '../features/completion/inventory';
+import { findEndCandidates, type EndCandidates } from '../features/completion/end-candidates';
 import { LabelHistory } from '../features/labels/history';
 import { openView, type CursorPlace } from '../features/view';
 import { isUntitledPath, toOffset, type SourceFile } from '../manifests/source-file';
@@ -41,7 +41,7 @@ export class Session {
   /** The file that was opened or changed in an editor last. */
   typingIn: string | undefined;
   /** Serves completion while keys in the settings keep starting the analysis over. */
-  earlierInventory: Inventory | undefined;
+  earlierCandidates: EndCandidates | undefined;
   private readonly shutdown = new AbortController();
   private readonly loggedFailures = new Set<string>();
   private readonly diskListeners: ((path: string) => void)[] = [];
@@ -56,7 +56,7 @@ export class Session {
     const { rootUri } = client as { rootUri?: string | null };
     this.workspace = this.useFolders(client.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));
     this.background.onSettled(() => {
-      this.earlierInventory = undefined;
+      this.earlierCandidates = undefined;
       this.logRecordedFailures();
     });
   }
@@ -107,7 +107,7 @@ export class Session {
     this.open.set(path, text);
     this.typingIn = path;
     if (path.endsWith(`/${CONFIG_FILE}`))
-      this.earlierInventory = takeInventory(this.workspace) ?? this.earlierInventory;
+      this.earlierCandidates = findEndCandidates(this.workspace) ?? this.earlierCandidates;
     this.workspace.setFile(path, text, { typing: true });
     this.background.onChanged();
   }

@@ -3,7 +3,7 @@ import { matches, readLabelSelector } from '../../kubernetes/selector';
 import type { Field } from '../../manifests/field';
 import { compareText, unique } from '../../util/collections';
 import type { Selectable } from '../selectors/selectable';
-import type { Inventory } from './inventory';
+import type { EndCandidates } from './end-candidates';
 import { suggestFromTargets } from './labels';
 import type { Outline } from './outline';
 import type { Suggestion } from './suggestion';
@@ -19,9 +19,12 @@ export function isAtEndName({ field, role }: Position): boolean {
 }
 
 /** @param outline A place where `isAtEndName` holds. */
-export function suggestEndNames(outline: Outline, inventory: Inventory = { pods: [], namespaces: [] }): Suggestion[] {
+export function suggestEndNames(
+  outline: Outline,
+  candidates: EndCandidates = { pods: [], namespaces: [] },
+): Suggestion[] {
   const map = findLabelMap(outline);
-  if (map) return suggestLabelsIn(map, outline, listTargets(map, inventory));
+  if (map) return suggestLabelsIn(map, outline, listTargets(map, candidates));
   const { field, root } = outline;
   const names =
     field.key === 'destination'
@@ -29,7 +32,7 @@ export function suggestEndNames(outline: Outline, inventory: Inventory = { pods:
           .get('destinations')
           .entries()
           .map(({ key }) => key)
-      : unique(inventory.namespaces.map(({ id }) => id)).sort(compareText);
+      : unique(candidates.namespaces.map(({ id }) => id)).sort(compareText);
   return names.map((value) => ({ kind: 'value', value, detail: field.key }));
 }
 
@@ -48,7 +51,7 @@ function suggestLabelsIn(map: Field, { field, role }: Position, targets: readonl
 }
 
 /** What the labels could choose: whatever the rest of their end leaves. */
-function listTargets(map: Field, { pods, namespaces }: Inventory): Selectable[] {
+function listTargets(map: Field, { pods, namespaces }: EndCandidates): Selectable[] {
   const namespace = map.parent?.get('namespace').text();
   const inScope =
     map.key === 'namespaceLabels' ? namespaces : pods.filter((each) => !namespace || each.namespace === namespace);

@@ -5,7 +5,7 @@ import type { Config } from '../../config/schema';
 import { findForms } from '../../manifests/schema';
 import { listSystemsFor } from '../../operators/systems';
 import { isAtEndName, suggestEndNames } from './connection-ends';
-import { takeInventory } from './inventory';
+import { findEndCandidates } from './end-candidates';
 import type { Outline } from './outline';
 import { completeStructure } from './structure';
 import type { Completion, CompletionOptions } from './suggestion';
@@ -17,13 +17,13 @@ const OPERATORS = ['peers', 'operators'];
 export function completeSettings(
   outline: Outline,
   workspace: Workspace,
-  { isAsked, earlierInventory }: CompletionOptions,
+  { isAsked, earlierCandidates }: CompletionOptions,
 ): Completion[] {
   if (outline.path.join('.') === OPERATORS.join('.'))
     return completeOperators(outline, workspace.getRoot(outline.document.file.path).config, isAsked);
   if (isAtEndName(outline)) {
-    const inventory = takeInventory(workspace) ?? earlierInventory;
-    return suggestEndNames(outline, inventory).map((suggestion) => writeSuggestion(suggestion, outline));
+    const candidates = findEndCandidates(workspace) ?? earlierCandidates;
+    return suggestEndNames(outline, candidates).map((suggestion) => writeSuggestion(suggestion, outline));
   }
   return completeStructure(buildConfigJsonSchema(), outline, isAsked).map((item) =>
     item.freeValue && isAtEndName({ field: item.freeValue, role: 'value' }) ? { ...item, leadsOn: true } : item,

@@ -3,14 +3,14 @@ import type { Resource } from '../../manifests/resource';
 import type { KindSchema } from '../../manifests/schema';
 import type { Splice } from '../../manifests/source-file';
 import type { Model } from '../../model/model';
-import type { Inventory } from './inventory';
+import type { EndCandidates } from './end-candidates';
 import type { Outline } from './outline';
 
 export interface CompletionOptions {
   /** The user asked for the list, or began a word. Otherwise a space opened it. */
   readonly isAsked: boolean;
   /** What the workspace had before an edit of the settings started the analysis over. */
-  readonly earlierInventory?: Inventory | undefined;
+  readonly earlierCandidates?: EndCandidates | undefined;
 }
 
 /** The cursor, in a Kubernetes object as it reads at this moment. */

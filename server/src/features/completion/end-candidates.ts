@@ -1,14 +1,14 @@
 import type { Workspace } from '../../analysis/workspace';
 import { listKnownNamespaces, type Selectable } from '../selectors/selectable';
 
-/** The pods and namespaces of every environment. It holds no model, so it is cheap to keep while those are rebuilt. */
-export interface Inventory {
+/** What an end under `flows` or `never` can name. It holds no model, so it is cheap to keep while those are rebuilt. */
+export interface EndCandidates {
   readonly pods: readonly (Selectable & { readonly namespace: string })[];
   readonly namespaces: readonly Selectable[];
 }
 
 /** Undefined while the analysis is behind. */
-export function takeInventory(workspace: Workspace): Inventory | undefined {
+export function findEndCandidates(workspace: Workspace): EndCandidates | undefined {
   if (!workspace.settle(() => true)) return undefined;
   const models = workspace.listEnvironments().map(({ model }) => model);
   return {
