@@ -355,6 +355,14 @@ function testForms(client: string, args: string[]) {
     ['a merge key', (yaml) => `login: &login { token: ${TOKEN} }\n${yaml.replace(/token: .*/, '<<: *login')}`],
     ['9 MB of users', (yaml) => yaml.replace('users:\n', `$&${stringify(MANY_USERS)}`)],
     ['9 MB of users, as JSON', (_, json) => json.replace('"users":[', `$&${JSON.stringify(MANY_USERS).slice(1, -1)},`)],
+    [
+      'more tokens than a manifest may have',
+      (yaml) =>
+        yaml.replace(
+          'users:\n',
+          `$&${Array.from({ length: 50_000 }, (_, at) => `- name: u${at}\n  user:\n    token: t\n`).join('')}`,
+        ),
+    ],
     ['lone carriage returns', (yaml) => yaml.replaceAll('\n', '\r')],
     ['binary values', (yaml) => yaml.replace(/(?<=(?:token|data): ).*/g, (text) => `!!binary ${toBase64(text)}`)],
     ['a text that looks like a merge conflict', (yaml) => `${yaml}notes: "a\n=======\nb"`],

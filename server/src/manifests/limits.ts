@@ -55,8 +55,10 @@ export function checkNesting(depth: number): void {
 export class ValueBudget {
   spent = 0;
 
+  constructor(private readonly most: number = LIMITS.values) {}
+
   spend(values: number): void {
     this.spent += values;
-    if (this.spent > LIMITS.values) throw new LimitExceeded(`it expands to more than ${LIMITS.values} values`);
+    if (this.spent > this.most) throw new LimitExceeded(`it expands to more than ${this.most} values`);
   }
 }

@@ -31,8 +31,8 @@ const REPAIR_CHARACTERS = 2_000_000;
 const MOST_REPAIRS = 100;
 
 /** @throws LimitExceeded */
-export function parseYaml(text: string): SyntaxTree {
-  const strict = composeTree(text);
+export function parseYaml(text: string, mostTokens: number = LIMITS.tokens): SyntaxTree {
+  const strict = composeTree(text, mostTokens);
   if (!strict.error) return strict;
   let repaired = text;
   for (let round = 1; round <= Math.min(MOST_REPAIRS, REPAIR_CHARACTERS / text.length); round += 1) {
@@ -40,7 +40,7 @@ export function parseYaml(text: string): SyntaxTree {
     if (next === undefined) break;
     repaired = next;
   }
-  const lenient = repaired === text ? strict : composeTree(repaired);
+  const lenient = repaired === text ? strict : composeTree(repaired, mostTokens);
   return lenient.error ? strict : lenient;
 }
 
@@ -65,10 +65,12 @@ export function* tokeniseYaml(text: string): Generator<Token> {
   }
 }
 
-function composeTree(text: string): SyntaxTree {
+function composeTree(text: string, mostTokens: number): SyntaxTree {
   // Scalars and merge keys are resolved later instead, because kubectl follows no published schema.
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
-  const [first, second] = withoutStackTraces(() => [...composer.compose(parseWithinBounds(text), true, text.length)]);
+  const [first, second] = withoutStackTraces(() => [
+    ...composer.compose(parseWithinBounds(text, mostTokens), true, text.length),
+  ]);
   const errors = [first, second].flatMap((document) => document?.errors ?? []);
   const error = errors.find(({ message }) => !TOLERATED.test(message));
   return { contents: first?.contents ?? null, error };
@@ -88,7 +90,7 @@ function withoutStackTraces<T>(work: () => T): T {
 /**
  * Parses tokens, and throws on too many or too deep a nesting, before the recursive composer can overflow the stack.
  */
-function* parseWithinBounds(text: string): Generator<CST.Token> {
+function* parseWithinBounds(text: string, mostTokens: number): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
@@ -98,7 +100,7 @@ function* parseWithinBounds(text: string): Generator<CST.Token> {
     }
     checkNesting(parser.stack.length - 2);
     count += weighToken(lexeme);
-    if (count > LIMITS.tokens) throw new LimitExceeded(`a document has more than ${LIMITS.tokens} tokens`);
+    if (count > mostTokens) throw new LimitExceeded(`a document has more than ${mostTokens} tokens`);
   }
   yield* parser.end();
 }

@@ -1,8 +1,8 @@
-/** Parses a kubeconfig, or what a login program printed. Both are the user's own, so their bytes have no limit. */
+/** Parses a kubeconfig, or what a login program printed. Both are the user's own, so their size has no limit. */
 import { visit } from 'yaml';
 import { Converter } from '../../manifests/convert';
 import { getText, listDocumentSpans } from '../../manifests/documents';
-import { LimitExceeded, ValueBudget } from '../../manifests/limits';
+import { LimitExceeded, LIMITS, ValueBudget } from '../../manifests/limits';
 import { withoutLoneReturns } from '../../manifests/line-ends';
 import { toJson } from '../../manifests/nodes';
 import { toPosition, type Span } from '../../manifests/source-file';
@@ -38,7 +38,8 @@ function parseAsJson(span: Span): Parsed | undefined {
 
 /** Undefined if the document is empty. */
 function parseAsYaml(span: Span): Parsed | undefined {
-  const { contents, error } = parseYaml(withoutLoneReturns(getText(span)));
+  const text = getText(span);
+  const { contents, error } = parseYaml(withoutLoneReturns(text), Infinity);
   visit(contents, {
     // Python writes bytes with this tag, such as the result of its `b64encode`.
     Scalar(_, scalar) {
@@ -46,7 +47,8 @@ function parseAsYaml(span: Span): Parsed | undefined {
         scalar.source = Buffer.from(scalar.source ?? '', 'base64').toString();
     },
   });
-  const converter = new Converter(span, new ValueBudget(), undefined);
+  // Only aliases can make more values than there are characters.
+  const converter = new Converter(span, new ValueBudget(LIMITS.values + text.length), undefined);
   const root = contents && converter.convert(contents);
   const at = error ? converter.getSpan(error.pos) : converter.error?.at;
   if (at) return { fault: `line ${toPosition(span.file, at.start).line + 1} is not valid YAML` };
