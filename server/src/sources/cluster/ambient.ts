@@ -15,8 +15,9 @@ export interface PodAccount {
 /** The account of the pod that JobNet runs in. */
 export function findPodAccount(): PodAccount | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE: namespace = '' } = process.env;
+  if (!host || !port) return undefined;
   const [tokenFile, authorityFile, namespaceFile] = ['token', 'ca.crt', 'namespace'].map(findAccountFile);
-  if (!host || !port || !tokenFile) return undefined;
+  if (!tokenFile) return undefined;
   return {
     server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
     tokenFile,
@@ -34,8 +35,8 @@ export function getDefaultServer(): { server: string; source: string } {
 }
 
 /** Whether the surroundings name a server, so that reaching it is more than a guess. */
-export function hasAmbientServer(): boolean {
-  return !!process.env.KUBERNETES_MASTER || findPodAccount() !== undefined;
+export function hasAmbientServer(pod: PodAccount | undefined): boolean {
+  return !!process.env.KUBERNETES_MASTER || pod !== undefined;
 }
 
 /** A file that only another user of the pod may read is of no use. */

@@ -40,16 +40,18 @@ const BLANK_CONTEXT: ContextEntry = { name: '(default)', context: { cluster: '',
 
 /** The contexts that lead to a server. */
 export function listContexts(): Context[] {
-  const config = loadWithCurrentContext();
+  const pod = findPodAccount();
+  const config = loadWithCurrentContext(pod);
   return config.contexts.flatMap((entry) => {
-    const resolved = resolveContext(entry, config);
+    const resolved = resolveContext(entry, config, pod);
     return 'fault' in resolved ? [] : resolved.context;
   });
 }
 
 /** Resolves the named context, or else the current one. */
 export function requireContext(name: string | undefined): ResolvedContext {
-  const config = loadWithCurrentContext();
+  const pod = findPodAccount();
+  const config = loadWithCurrentContext(pod);
   const wanted = name ?? config['current-context'];
   const entry = config.contexts.find((each) => each.name === wanted);
   if (!entry) {
@@ -57,7 +59,7 @@ export function requireContext(name: string | undefined): ResolvedContext {
     const lack = wanted ? `no context named "${wanted}"` : 'no current context';
     throw new Error(`the kubeconfig has ${lack}${names.length > 0 ? `. Choose ${formatList(names, 'or', 20)}` : ''}`);
   }
-  const resolved = resolveContext(entry, config);
+  const resolved = resolveContext(entry, config, pod);
   if ('fault' in resolved) throw new Error(`the kubeconfig has ${resolved.fault} for the context "${wanted}"`);
   return resolved;
 }
@@ -69,13 +71,17 @@ export function parseAddress(written: string): URL | undefined {
 }
 
 /** Gives a kubeconfig with no current context a blank one, if the surroundings say where that leads. */
-function loadWithCurrentContext(): Kubeconfig {
+function loadWithCurrentContext(pod: PodAccount | undefined): Kubeconfig {
   const config = loadKubeconfig();
-  if (config['current-context'] || !hasAmbientServer()) return config;
+  if (config['current-context'] || !hasAmbientServer(pod)) return config;
   return { ...config, 'current-context': BLANK_CONTEXT.name, contexts: [...config.contexts, BLANK_CONTEXT] };
 }
 
-function resolveContext({ name, context }: ContextEntry, config: Kubeconfig): ResolvedContext | { fault: string } {
+function resolveContext(
+  { name, context }: ContextEntry,
+  config: Kubeconfig,
+  pod: PodAccount | undefined,
+): ResolvedContext | { fault: string } {
   const namedCluster = config.clusters.find((each) => each.name === context.cluster)?.cluster;
   // kubectl takes its default server here too, which would pass another cluster off as the one that is named.
   if (context.cluster && !namedCluster) return { fault: `no cluster named "${context.cluster}"` };
@@ -83,7 +89,6 @@ function resolveContext({ name, context }: ContextEntry, config: Kubeconfig): Re
     cluster: namedCluster ?? BLANK_CLUSTER,
     user: config.users.find((each) => each.name === context.user)?.user ?? BLANK_USER,
   };
-  const pod = findPodAccount();
   const { cluster, user, fallback } = fillInServer(written, pod);
   const address = parseAddress(cluster.server.replace(ZONE, ''));
   if (!address || !['http:', 'https:'].includes(address.protocol)) return { fault: 'no valid server' };
