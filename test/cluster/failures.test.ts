@@ -157,4 +157,6 @@ test('a kubeconfig with no current context is no reason to guess a server', asyn
   const { kubeconfig } = await start();
   writeFileSync(kubeconfig, readFileSync(kubeconfig, 'utf8').replace('"current-context":"mock",', ''));
   expect(() => requireContext(undefined)).toThrow('the kubeconfig has no current context. Choose "mock"');
+  writeFileSync(kubeconfig, '');
+  expect(() => requireContext(undefined)).toThrow(/^the kubeconfig has no current context$/);
 });
