@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
 import type { Fix } from '../manifests/edits/edit';
 import type { Span } from '../manifests/source-file';
@@ -11,6 +12,10 @@ import { SEVERITIES } from './severity';
 import { namespaceName } from './values';
 
 export const CONFIG_FILE = '.jobnet.yaml';
+
+export function isConfigFile(path: string): boolean {
+  return posix.basename(path) === CONFIG_FILE;
+}
 
 export const rulesSection = z.partialRecord(z.enum(RULE_IDS), z.enum(['off', ...SEVERITIES]));
 

@@ -8,7 +8,7 @@ import {
   type CompletionItem,
   type CompletionList,
 } from 'vscode-languageserver';
-import { CONFIG_FILE } from '../config/schema';
+import { isConfigFile } from '../config/schema';
 import { findCompletions } from '../features/completion';
 import type { Completion } from '../features/completion/suggestion';
 import { getText } from '../manifests/documents';
@@ -35,7 +35,7 @@ export const registerCompletion: Feature = (session) => {
   session.connection.onCompletion(async ({ textDocument, position, context }): Promise<CompletionList | null> => {
     const { uri } = textDocument;
     // Each key in the settings starts the whole analysis over, so their completion does not wait for it.
-    const place = uri.endsWith(`/${CONFIG_FILE}`)
+    const place = isConfigFile(uri)
       ? session.findPlaceAt(uri, position)
       : await session.findPlaceAfterEdits(uri, position);
     if (!place) return null;

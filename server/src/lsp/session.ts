@@ -1,7 +1,7 @@
 import type { Connection, InitializeParams, Position, ServerCapabilities } from 'vscode-languageserver';
 import type { LiveCluster } from '../analysis/live/cluster';
 import { Workspace } from '../analysis/workspace';
-import { CONFIG_FILE } from '../config/schema';
+import { isConfigFile } from '../config/schema';
 import { findEndCandidates, type EndCandidates } from '../features/completion/end-candidates';
 import { LabelHistory } from '../features/labels/history';
 import { openView, type CursorPlace } from '../features/view';
@@ -106,8 +106,7 @@ export class Session {
     this.typing.onEdited(path, this.open.get(path), text);
     this.open.set(path, text);
     this.typingIn = path;
-    if (path.endsWith(`/${CONFIG_FILE}`))
-      this.earlierCandidates = findEndCandidates(this.workspace) ?? this.earlierCandidates;
+    if (isConfigFile(path)) this.earlierCandidates = findEndCandidates(this.workspace) ?? this.earlierCandidates;
     this.workspace.setFile(path, text, { typing: true });
     this.background.onChanged();
   }

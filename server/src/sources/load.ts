@@ -4,7 +4,7 @@ import { isBuildFile } from '../analysis/files/root';
 import type { Disk } from '../analysis/files/store';
 import { LOOSE_ENVIRONMENT } from '../analysis/findings/finding';
 import { Workspace } from '../analysis/workspace';
-import { CONFIG_FILE } from '../config/schema';
+import { CONFIG_FILE, isConfigFile } from '../config/schema';
 import { ENTRY_POINT_SIGN } from '../gitops';
 import { mayBeManifest } from '../manifests/read';
 import { CHART_FILE } from '../rendering/helm/release';
@@ -114,6 +114,5 @@ export function* loadScannedFile(workspace: Workspace, { path, skipped, isNamed 
   const cause = workspace.describePastLimit(path);
   if (cause !== undefined) workspace.setUnreadable(path, cause, glimpseContents(text));
   // ML repositories hold data sets in JSON. A build that needs such a file still finds it.
-  else if (!mayBeManifest(text) && !isBuildFile(path) && posix.basename(path) !== CONFIG_FILE)
-    workspace.removeFile(path);
+  else if (!mayBeManifest(text) && !isBuildFile(path) && !isConfigFile(path)) workspace.removeFile(path);
 }

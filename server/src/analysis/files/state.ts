@@ -1,5 +1,4 @@
-import { posix } from 'node:path';
-import { CONFIG_FILE } from '../../config/schema';
+import { isConfigFile } from '../../config/schema';
 import { readManifestsInSteps, reportSkipped, type Manifests, type ReadProblem } from '../../manifests/read';
 import { getIdentity, type Resource, type ResourceOptions } from '../../manifests/resource';
 import type { SourceFile } from '../../manifests/source-file';
@@ -43,8 +42,7 @@ export function createFileState(
   unreadable?: Unreadable,
 ): FileState {
   const nothing = { file, resources: [], problems: [] };
-  if (posix.basename(file.path) === CONFIG_FILE || root.excludes(file.path))
-    return { file, unreadable, manifests: Deferred.of(nothing) };
+  if (isConfigFile(file.path) || root.excludes(file.path)) return { file, unreadable, manifests: Deferred.of(nothing) };
   if (unreadable !== undefined)
     return {
       file,

@@ -1,6 +1,5 @@
-import { posix } from 'node:path';
 import type { Workspace } from '../../analysis/workspace';
-import { CONFIG_FILE } from '../../config/schema';
+import { isConfigFile } from '../../config/schema';
 import type { Field } from '../../manifests/field';
 import { getLineStart, type Span } from '../../manifests/source-file';
 import { uniqueBy } from '../../util/collections';
@@ -71,10 +70,9 @@ function completeWord(
   if (inText) return limitCompletions(inText.map(writeInText).map(separate), outline.inner.word, place);
   if (outline.isInSentence) return undefined;
 
-  const structure =
-    posix.basename(place.file.path) === CONFIG_FILE
-      ? completeSettings(outline, workspace, options)
-      : completeFromSchema(outline, site, options.isAsked);
+  const structure = isConfigFile(place.file.path)
+    ? completeSettings(outline, workspace, options)
+    : completeFromSchema(outline, site, options.isAsked);
   if (!site && canBecomePolicy(outline) && isEmptyDocument(outline)) {
     const { items, isCut } = completePolicies(outline, place, workspace);
     return { replaces: outline.word, items: [...structure, ...items], isCut };

@@ -8,7 +8,7 @@ import { Saver, type Saving } from '../../analysis/generation/saving';
 import { computeEditedTexts, computeSplices } from '../../analysis/splices';
 import { buildScope, type AnyTarget } from '../../analysis/targets';
 import type { Workspace } from '../../analysis/workspace';
-import { CONFIG_FILE } from '../../config/schema';
+import { CONFIG_FILE, isConfigFile } from '../../config/schema';
 import { readChoices } from '../../generate/questions';
 import { isUntitledPath } from '../../manifests/source-file';
 import { unique } from '../../util/collections';
@@ -53,7 +53,7 @@ export interface GeneratedChange {
 export function planChange(request: GenerationRequest): GeneratedChange {
   const { workspace } = request;
   const change = planWithAnswers(request);
-  const deployed = change.files.filter(({ path }) => posix.basename(path) !== CONFIG_FILE);
+  const deployed = change.files.filter(({ path }) => !isConfigFile(path));
   const refusal = findRefusalToSave(workspace, new Map(deployed.map(({ path, after }) => [path, after])));
   if (refusal !== undefined) throw new Error(refusal);
   return change;
